@@ -1,0 +1,34 @@
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+LDFLAGS := -X example.com/capline/internal/app.Version=$(VERSION)
+
+# scripts/install-tools.sh fills this folder.
+export CAPLINE_TOOLS ?= $(HOME)/.cache/capline/tools
+
+.PHONY: help dev demo build test test-integration lint bench
+
+help: ## List the targets.
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-18s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+dev: ## Run the whole pipeline in one process, with nothing else installed.
+	go run -ldflags '$(LDFLAGS)' ./cmd/capline dev
+
+demo: ## Walk a user from the first impression to the cap.
+	go run -ldflags '$(LDFLAGS)' ./cmd/capline demo
+
+build: ## Build every program into bin/.
+	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
+
+test: ## Run the tests that need only Go.
+	go test ./...
+
+test-integration: ## Run the tests on Apache Kafka, Valkey and a Kubernetes API server.
+	scripts/install-tools.sh kafka valkey kubernetes clients
+	go test -tags integration ./...
+
+lint: ## Run golangci-lint on all code.
+	scripts/install-tools.sh lint
+	$(CAPLINE_TOOLS)/bin/golangci-lint run
+
+BENCH ?= .
+bench: ## Run the Go benchmarks; BENCH=Name picks some.
+	go test -run '^$$' -bench '$(BENCH)' -benchmem -p 1 ./...
