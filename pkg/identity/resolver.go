@@ -1,0 +1,70 @@
+package identity
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+	"strings"
+)
+
+// partyDigestSize is how much of a World ID token names its relying party.
+const partyDigestSize = 16
+
+// Resolver turns tokens into keys. The zero Resolver accepts no World ID
+// relying party, and is right for every other type.
+type Resolver struct {
+	parties map[[partyDigestSize]byte]string
+}
+
+// NewResolver returns a Resolver that accepts World ID tokens of the given
+// relying parties.
+func NewResolver(relyingParties ...string) Resolver {
+	parties := make(map[[partyDigestSize]byte]string, len(relyingParties))
+	for _, party := range relyingParties {
+		sum := sha256.Sum256([]byte(party))
+		parties[[partyDigestSize]byte(sum[:])] = party
+	}
+	return Resolver{parties}
+}
+
+// Keys returns the tokens' keys in the tokens' order, each once, and at most
+// MaxPerImpression of them. An all-zero token has no key, and neither has a
+// World ID of another relying party. A World ID may have two.
+func (r Resolver) Keys(tokens ...Token) []Key {
+	keys := make([]Key, 0, min(len(tokens), MaxPerImpression))
+	add := func(text []byte) {
+		sum := sha256.Sum256(text)
+		if key := Key(sum[:]); len(keys) < MaxPerImpression && !slices.Contains(keys, key) {
+			keys = append(keys, key)
+		}
+	}
+	for _, token := range tokens {
+		switch {
+		case len(token.Bytes) != token.Type.Size() || isZero(token.Bytes):
+		case token.Type == WorldID:
+			for _, text := range r.worldIDSpellings(token.Bytes) {
+				add([]byte(text))
+			}
+		default:
+			var text [2 * maxTokenSize]byte
+			add(hex.AppendEncode(text[:0], token.Bytes))
+		}
+	}
+	return keys
+}
+
+// worldIDSpellings gives the nullifier with and without its leading zeros,
+// because the identity agent looks up whichever the verifier wrote.
+func (r Resolver) worldIDSpellings(token []byte) []string {
+	party, accepted := r.parties[[partyDigestSize]byte(token)]
+	nullifier := token[partyDigestSize:]
+	if !accepted || isZero(nullifier) {
+		return nil
+	}
+	prefix, padded := "vid:"+party+":0x", hex.EncodeToString(nullifier)
+	return []string{prefix + padded, prefix + strings.TrimLeft(padded, "0")}
+}
+
+func isZero(token []byte) bool {
+	return !slices.ContainsFunc(token, func(b byte) bool { return b != 0 })
+}
