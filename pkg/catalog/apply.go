@@ -1,0 +1,95 @@
+package catalog
+
+import (
+	"slices"
+
+	"example.com/capline/pkg/policy"
+)
+
+// Apply returns the snapshot that follows from the changes, and leaves s as it is.
+//
+// A change takes effect at its own time or its predecessor's, whichever is
+// later. The caller checks changes first, with Check or Change.Validate. One
+// that cannot be applied takes up its revision and does nothing else, so every
+// process folds a history into the same catalog.
+func (s *Snapshot) Apply(changes ...Change) *Snapshot {
+	// Copy writes to its receiver, so it is called on next's fields, never on s's.
+	next := *s
+	next.labels = *next.labels.Copy()
+	next.packages = *next.packages.Copy()
+	next.byFingerprint = *next.byFingerprint.Copy()
+	next.members = *next.members.Copy()
+	next.erasures = *next.erasures.Copy()
+	for i := range changes {
+		next.apply(&changes[i])
+	}
+	return &next
+}
+
+func (s *Snapshot) apply(c *Change) {
+	s.revision = max(s.revision+1, c.Revision)
+	s.at = max(s.at, c.At)
+	switch c.Kind {
+	case PutPolicy:
+		if rule, err := policy.Compile(c.Policy); err == nil {
+			s.labels.Set(c.Label, labelState{rule, s.revision})
+		}
+	case DeletePolicy:
+		s.labels.Set(c.Label, labelState{nil, s.revision})
+	case PutPackage:
+		s.putPackage(c.Package)
+	case DeletePackage:
+		s.deletePackage(c.Package.Ref)
+	case Erase:
+		s.lastErasure = s.revision
+		for _, key := range c.Identities {
+			s.erasures.Set(string(key[:]), erasure{s.at, s.revision})
+		}
+	case Repair:
+		s.lastRepair = s.revision
+	}
+}
+
+func (s *Snapshot) putPackage(p Package) {
+	fingerprint := p.Fingerprint()
+	old, known := s.byFingerprint.Get(fingerprint)
+	if !known {
+		old = &registration{Package: Package{Ref: p.Ref}, field: p.Field()}
+	}
+	if old.Ref != p.Ref {
+		return
+	}
+	r := &registration{Package: Package{old.Ref, distinct(p.Labels), p.Status}, field: old.field, history: old.history}
+	if !known || !sameLabels(old.Labels, r.Labels) {
+		r.history = &era{Era{s.at, r.Labels}, old.history}
+	}
+	s.byFingerprint.Set(fingerprint, r)
+	s.packages.Set(r.sortKey(), r)
+
+	s.touch(old.Labels)
+	for _, label := range r.Labels {
+		if !slices.Contains(old.Labels, label) {
+			s.members.Set(memberKey(label, r.Ref), fingerprint)
+		}
+	}
+	s.touch(r.Labels)
+}
+
+func (s *Snapshot) deletePackage(ref Ref) {
+	old, ok := s.packages.Delete(ref.sortKey())
+	if !ok {
+		return
+	}
+	r := *old
+	r.deleted = true
+	s.byFingerprint.Set(ref.Fingerprint(), &r)
+	s.touch(r.Labels)
+}
+
+func (s *Snapshot) touch(labels []policy.Label) {
+	for _, label := range labels {
+		if state, _ := s.labels.Get(label); state.changed != s.revision {
+			s.labels.Set(label, labelState{state.rule, s.revision})
+		}
+	}
+}

@@ -1,0 +1,230 @@
+package catalog
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/btree"
+
+	"example.com/capline/pkg/identity"
+	"example.com/capline/pkg/policy"
+	"example.com/capline/pkg/seller"
+)
+
+// Snapshot is the catalog at one revision. It never changes, so any number of
+// goroutines may read it. The zero Snapshot is the empty catalog. Callers must
+// not modify the slices that it returns.
+type Snapshot struct {
+	revision Revision
+	// at is when the last change took effect, in Unix milliseconds.
+	at                      int64
+	lastErasure, lastRepair Revision
+
+	// The trees are copied on write, so one more change costs a few nodes.
+	labels        btree.Map[policy.Label, labelState]
+	packages      btree.Map[string, *registration] // by Ref.sortKey; the deleted are left out
+	byFingerprint btree.Map[Fingerprint, *registration]
+	members       btree.Map[string, Fingerprint] // by memberKey; every package that ever had the label
+	erasures      btree.Map[string, erasure]     // by the key's bytes
+}
+
+type labelState struct {
+	rule *policy.Rule // nil without a policy
+	// changed is the last revision that touched the policy or a package with the label.
+	changed Revision
+}
+
+type registration struct {
+	Package
+	field   Field
+	deleted bool
+	history *era
+}
+
+// era is a stretch of time in which a package kept its labels.
+type era struct {
+	Era
+	before *era
+}
+
+// Era says which labels a package had from some time on.
+type Era struct {
+	// From is in Unix milliseconds.
+	From   int64
+	Labels []policy.Label
+}
+
+type erasure struct {
+	at       int64
+	revision Revision
+}
+
+func memberKey(label policy.Label, ref Ref) string { return string(label) + "\x00" + ref.sortKey() }
+
+// Revision is the number of changes that s holds.
+func (s *Snapshot) Revision() Revision { return s.revision }
+
+// Policy returns a label's policy, active or paused.
+func (s *Snapshot) Policy(label policy.Label) (policy.Policy, bool) {
+	state, _ := s.labels.Get(label)
+	if state.rule == nil {
+		return policy.Policy{}, false
+	}
+	return state.rule.Policy(), true
+}
+
+// Rule returns the rule of a label's policy, or nil when it has no active one.
+func (s *Snapshot) Rule(label policy.Label) *policy.Rule {
+	state, _ := s.labels.Get(label)
+	if state.rule == nil || state.rule.Policy().Status != policy.Active {
+		return nil
+	}
+	return state.rule
+}
+
+// Policies yields the policies whose labels sort after the given one, in order.
+func (s *Snapshot) Policies(after policy.Label) iter.Seq2[policy.Label, policy.Policy] {
+	return func(yield func(policy.Label, policy.Policy) bool) {
+		s.labels.Ascend(after, func(label policy.Label, state labelState) bool {
+			return label == after || state.rule == nil || yield(label, state.rule.Policy())
+		})
+	}
+}
+
+// CheckRetention names an active policy that needs more history than is kept.
+func (s *Snapshot) CheckRetention(retention policy.Retention) error {
+	for label, p := range s.Policies("") {
+		if err := retention.Check(p); err != nil && p.Status == policy.Active {
+			return fmt.Errorf("policy %s: %w", label, err)
+		}
+	}
+	return nil
+}
+
+// Package returns a registered package, active or paused.
+func (s *Snapshot) Package(ref Ref) (Package, bool) {
+	r, ok := s.byFingerprint.Get(ref.Fingerprint())
+	if !ok || r.deleted || r.Ref != ref {
+		return Package{}, false
+	}
+	return r.Package, true
+}
+
+// Lookup names the package, registered now or before, that has a fingerprint.
+func (s *Snapshot) Lookup(f Fingerprint) (Ref, bool) {
+	r, ok := s.byFingerprint.Get(f)
+	if !ok {
+		return Ref{}, false
+	}
+	return r.Ref, true
+}
+
+// Packages yields the registered packages that sort after the given one, by seller and then id.
+func (s *Snapshot) Packages(after Ref) iter.Seq[Package] {
+	return func(yield func(Package) bool) {
+		s.packages.Ascend(after.sortKey(), func(_ string, r *registration) bool {
+			return r.Ref == after || yield(r.Package)
+		})
+	}
+}
+
+// SellerPackages yields one seller's registered packages, by id.
+func (s *Snapshot) SellerPackages(url seller.URL) iter.Seq[Package] {
+	return func(yield func(Package) bool) {
+		for p := range s.Packages(Ref{Seller: url}) {
+			if p.Seller != url || !yield(p) {
+				return
+			}
+		}
+	}
+}
+
+// Eras lists a package's labels over time, oldest first, or nothing for a
+// package that was never registered. The first era also covers all earlier
+// times, and the last one goes on after a deletion.
+func (s *Snapshot) Eras(f Fingerprint) []Era {
+	r, ok := s.byFingerprint.Get(f)
+	if !ok {
+		return nil
+	}
+	var eras []Era
+	for e := r.history; e != nil; e = e.before {
+		eras = append(eras, e.Era)
+	}
+	slices.Reverse(eras)
+	return eras
+}
+
+// EverLabelled yields each package that has or had a label.
+func (s *Snapshot) EverLabelled(label policy.Label) iter.Seq[Fingerprint] {
+	return func(yield func(Fingerprint) bool) {
+		prefix := string(label) + "\x00"
+		s.members.Ascend(prefix, func(key string, f Fingerprint) bool {
+			return strings.HasPrefix(key, prefix) && yield(f)
+		})
+	}
+}
+
+// Fields lists the entries that a cap on a label makes: one for each active
+// package that has the label now.
+func (s *Snapshot) Fields(label policy.Label) []Field {
+	var fields []Field
+	for f := range s.EverLabelled(label) {
+		r, _ := s.byFingerprint.Get(f)
+		if !r.deleted && r.Status == policy.Active && slices.Contains(r.Labels, label) {
+			fields = append(fields, r.field)
+		}
+	}
+	return fields
+}
+
+// HasErasures reports whether any identity was ever erased.
+func (s *Snapshot) HasErasures() bool { return s.lastErasure > 0 }
+
+// ErasedUpTo returns the time, in Unix milliseconds, up to which an identity's
+// impressions are forgotten, and whether it was ever erased.
+func (s *Snapshot) ErasedUpTo(key identity.Key) (int64, bool) {
+	e, ok := s.erasures.Get(string(key[:]))
+	return e.at, ok
+}
+
+// Outdates reports whether a cap on a label that was computed at another
+// revision may differ from one computed at s.
+func (s *Snapshot) Outdates(label policy.Label, computed Revision) bool {
+	if computed == s.revision {
+		return false
+	}
+	state, _ := s.labels.Get(label)
+	return computed > s.revision || state.changed > computed || s.lastErasure > computed
+}
+
+// Difference is what a run of changes touched.
+type Difference struct {
+	// Labels are those that any change named, before or after. One that was
+	// changed and changed back has still changed.
+	Labels []policy.Label
+	Erased []identity.Key
+	Repair bool
+}
+
+// Since returns what the changes after a revision touched.
+func (s *Snapshot) Since(revision Revision) Difference {
+	d := Difference{Repair: s.lastRepair > revision}
+	s.labels.Scan(func(label policy.Label, state labelState) bool {
+		if state.changed > revision {
+			d.Labels = append(d.Labels, label)
+		}
+		return true
+	})
+	if s.lastErasure > revision {
+		s.erasures.Scan(func(key string, e erasure) bool {
+			if e.revision > revision {
+				d.Erased = append(d.Erased, identity.Key([]byte(key)))
+			}
+			return true
+		})
+	}
+	return d
+}
