@@ -88,7 +88,7 @@ func (f *File[T]) Watch(ctx context.Context, log *zap.Logger) {
 }
 
 func read(path string) ([]byte, error) {
-	file, err := os.Open(path) //nolint:gosec // The operator names the file.
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}

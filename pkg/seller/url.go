@@ -58,7 +58,7 @@ func canonical(text string) (URL, error) {
 	text, _, _ = strings.Cut(text, "#")
 	text, query, hasQuery := strings.Cut(text, "?")
 	scheme, rest, hasScheme := strings.Cut(text, "://")
-	if !hasScheme {
+	if !hasScheme || strings.Contains(scheme, "/") { // The "://" may be in a bare host's path.
 		scheme, rest = "https", text
 	}
 	scheme = strings.ToLower(scheme)

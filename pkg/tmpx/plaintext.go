@@ -47,7 +47,7 @@ func (p Plaintext) MarshalBinary() ([]byte, error) {
 	b = binary.BigEndian.AppendUint32(b, uint32(created))
 	b = append(b, p.Country...)
 	b = append(b, p.Nonce[:]...)
-	b = append(b, byte(len(p.Identities))) //nolint:gosec // Checked above.
+	b = append(b, byte(len(p.Identities)))
 	for _, id := range p.Identities {
 		if size := id.Type.Size(); size == 0 || size != len(id.Bytes) {
 			return nil, fmt.Errorf("%d bytes are not a token of %s", len(id.Bytes), id.Type)
