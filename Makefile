@@ -21,9 +21,9 @@ build: ## Build every program into bin/.
 test: ## Run the tests that need only Go.
 	go test ./...
 
-test-integration: ## Run the tests on Apache Kafka, Valkey and a Kubernetes API server.
+test-integration: ## Run the tests on real servers; DIRS=pkg/stream picks some.
 	scripts/install-tools.sh kafka valkey kubernetes clients
-	go test -tags integration ./...
+	go run ./internal/servers/withkafka scripts/test-integration.sh $(DIRS)
 
 lint: ## Run golangci-lint on all code.
 	scripts/install-tools.sh lint

@@ -37,7 +37,7 @@ install_valkey() {
 }
 
 install_kubernetes() {
-	conda "$1" "helm kube-apiserver etcd promtool docker-compose" \
+	conda "$1" "helm kube-apiserver etcd prometheus docker-compose" \
 		kubernetes-helm=4.2 kubernetes-server=1.34 etcd=3.4 prometheus=2.34 docker-compose=5
 }
 
