@@ -1,0 +1,15 @@
+package app
+
+import (
+	"os"
+	"runtime/debug"
+)
+
+// tuneGC trades memory for CPU, unless GOGC says otherwise. The live heap is
+// small beside what passes through it, so Go's default collects many times a
+// second. GOMEMLIMIT still bounds the heap.
+func tuneGC() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400)
+	}
+}
