@@ -1,0 +1,101 @@
+package pixel
+
+import "strings"
+
+// Values are a pixel's parameters. Any of them may be [Absent], or have stray
+// whitespace or padding; the Reader sees to that.
+type Values struct {
+	Seller       string
+	Package      string
+	Token        string // tmpx
+	Token2       string // tmpx2, the rest of a token that needs two slots
+	ImpressionID string
+	Signature    string
+	// IdempotencyKey makes the id of an impression that has none, so that a
+	// retry repeats it. In a URL it is idem.
+	IdempotencyKey string
+
+	// packageAsSent is Package decoded exactly once. They differ when the URL
+	// was encoded twice, or when the id itself looks encoded.
+	packageAsSent string
+}
+
+// ParseURL finds the values in a pixel's URL, request target or query. It
+// undoes what happens to a URL on its way through ad servers and players:
+//
+//   - escaping for XML, HTML or JSON, any number of times
+//   - percent-encoding of a value, or of the whole query, more than once
+//   - ";" as the separator, and a raw "#", which does not end the query
+//
+// Of a repeated parameter it takes the first that is not absent. The only
+// error is an [*event.Rejection] for a URL longer than MaxURLLength.
+func ParseURL(url string) (Values, error) {
+	if len(url) > MaxURLLength {
+		return Values{}, ErrURLTooLong
+	}
+	values, whole := split(url)
+	for bends := 0; !whole && bends < maxBends && strings.Contains(url, "%"); bends++ {
+		// Only when the URL makes no sense as it stands: otherwise an encoded page
+		// URL in another parameter could pass its own parameters off as ours.
+		url = unescape(url)
+		var deeper Values
+		if deeper, whole = split(url); whole {
+			values = deeper
+		}
+	}
+	return values, nil
+}
+
+// ErrURLTooLong refuses a URL of more than MaxURLLength bytes.
+var ErrURLTooLong = refuse(URLTooLong, "the URL is longer than %d bytes", MaxURLLength)
+
+// split reads the parameters of a URL. It is whole when it has a seller and a
+// package, and no separator is left inside a value that cannot hold one.
+func split(url string) (v Values, whole bool) {
+	url = repeatedly(url, unescapeMarkup)
+	url = strings.ReplaceAll(url, ";", "&")
+	for piece := range strings.SplitSeq(url, "&") {
+		name, value, _ := strings.Cut(piece, "=")
+		if field := v.field(name); field != nil && (*field == "" || Absent(*field)) {
+			*field = value
+		}
+	}
+	whole = v.Seller != "" && v.Package != "" && !strings.Contains(v.Signature, "%26") && !strings.Contains(v.Token, "%26")
+
+	v.Seller = unescape(v.Seller)
+	v.packageAsSent, v.Package = decodeText(v.Package)
+	_, v.ImpressionID = decodeText(v.ImpressionID)
+	_, v.IdempotencyKey = decodeText(v.IdempotencyKey)
+	return v, whole
+}
+
+func (v *Values) field(name string) *string {
+	if !isPlain(name) {
+		// The first name follows the path, and others may follow the remains of "&amp;".
+		name = repeatedly(name, unescape)
+		name = strings.TrimFunc(name[strings.LastIndexAny(name, "?;#")+1:], isBlankOrPlus)
+	}
+	switch name {
+	case "seller":
+		return &v.Seller
+	case "pkg":
+		return &v.Package
+	case "tmpx":
+		return &v.Token
+	case "tmpx2":
+		return &v.Token2
+	case "imp_id":
+		return &v.ImpressionID
+	case "sig":
+		return &v.Signature
+	case "idem":
+		return &v.IdempotencyKey
+	}
+	return nil
+}
+
+// decodeText decodes free text once, as a form does, and then for as long as it looks encoded.
+func decodeText(text string) (once, fully string) {
+	once = unescape(strings.ReplaceAll(text, "+", " "))
+	return once, repeatedly(once, unescape)
+}
