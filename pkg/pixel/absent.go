@@ -57,7 +57,7 @@ func Absent(value string) bool {
 		return isNoValueWord(value) || strings.HasSuffix(value, "_HERE") && macro.MatchString(value)
 	}
 	for range maxBends {
-		value = trim(strings.Trim(trim(value), `+"'`))
+		value = trim(strings.Trim(trim(strings.ReplaceAll(value, "+", " ")), `"'`))
 		if value == "" || isNoValueWord(value) {
 			return true
 		}

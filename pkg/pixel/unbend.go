@@ -101,8 +101,11 @@ func unbendSeller(text string) string {
 		}
 		return text
 	})
-	return strings.TrimFunc(text, isBlankOrPlus)
+	return strings.TrimFunc(trailingBlanks.ReplaceAllString(text, ""), isBlankOrPlus)
 }
+
+// trailingBlanks matches stray whitespace that was encoded once more than the URL before it.
+var trailingBlanks = regexp.MustCompile(`(?i)(%(25)*(20|09|0A|0D))+$`)
 
 // unbendBase64 cleans a slot of a token, or a signature, and gives "" for an
 // absent one. Their alphabet is small and they are authenticated, so what
