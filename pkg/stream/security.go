@@ -1,8 +1,158 @@
 package stream
 
-import "github.com/twmb/franz-go/pkg/kgo"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/sasl"
+	"github.com/twmb/franz-go/pkg/sasl/oauth"
+	"github.com/twmb/franz-go/pkg/sasl/plain"
+	"github.com/twmb/franz-go/pkg/sasl/scram"
+	"golang.org/x/oauth2"
+	"golang.org/x/oauth2/clientcredentials"
+
+	"example.com/capline/pkg/tlsconfig"
+)
+
+// Mechanism is a SASL mechanism, in either case.
+type Mechanism string
+
+// The mechanisms.
+const (
+	SASLPlain       Mechanism = "plain"
+	SASLScram256    Mechanism = "scram-sha-256"
+	SASLScram512    Mechanism = "scram-sha-512"
+	SASLOAuthBearer Mechanism = "oauthbearer"
+)
 
 // Security says how connections to Kafka are encrypted and authenticated.
-type Security struct{}
+// The zero value does neither.
+type Security struct {
+	TLS   bool            `name:"kafka-tls" group:"Kafka security" help:"Connect with TLS. Any of the three files below implies it."`
+	Files tlsconfig.Files `embed:"" prefix:"kafka-" group:"Kafka security"`
 
-func (Security) options() ([]kgo.Opt, error) { return nil, nil }
+	SASL     Mechanism `name:"kafka-sasl" placeholder:"MECHANISM" group:"Kafka security" help:"plain, scram-sha-256, scram-sha-512 or oauthbearer."`
+	Username string    `name:"kafka-username" placeholder:"NAME" group:"Kafka security" help:"SASL user, or OAuth client id."`
+	Password string    `name:"kafka-password" placeholder:"SECRET" group:"Kafka security" help:"SASL password, or OAuth client secret."`
+	OAuth    OAuth     `embed:"" prefix:"kafka-oauth-" group:"Kafka security"`
+
+	AllowCleartext bool `name:"kafka-allow-cleartext-credentials" group:"Kafka security" help:"Send a password or token without TLS, as behind a service mesh that encrypts."`
+}
+
+// OAuth says where the tokens for OAUTHBEARER come from: an endpoint or a file.
+type OAuth struct {
+	TokenURL   string            `name:"token-url" placeholder:"URL" help:"Token endpoint, for the client-credentials grant."`
+	Scopes     []string          `name:"scopes" placeholder:"SCOPE" help:"Scopes to ask that endpoint for."`
+	TokenFile  string            `name:"token-file" placeholder:"FILE" help:"A file that something else keeps filled with a token. It is read again for each login."`
+	Extensions map[string]string `name:"extensions" mapsep:"," placeholder:"KEY=VALUE,..." help:"SASL extensions to send with the token."`
+}
+
+func (s Security) options() ([]kgo.Opt, error) {
+	var options []kgo.Opt
+	if s.encrypted() {
+		config, err := s.Files.Config("CAPLINE_KAFKA")
+		if err != nil {
+			return nil, err
+		}
+		options = append(options, kgo.DialTLSConfig(config))
+	}
+	if s.SASL == "" {
+		if s.Username+s.Password+s.OAuth.TokenURL+s.OAuth.TokenFile != "" {
+			return nil, errors.New("CAPLINE_KAFKA_SASL is not set, so the Kafka credentials would go unused: name the mechanism")
+		}
+		return options, nil
+	}
+	mechanism, err := s.mechanism()
+	if err != nil {
+		return nil, err
+	}
+	return append(options, kgo.SASL(mechanism)), nil
+}
+
+func (s Security) encrypted() bool { return s.TLS || s.Files != tlsconfig.Files{} }
+
+func (s Security) mechanism() (sasl.Mechanism, error) {
+	// A Secret that was made from a file ends in that file's line break.
+	s.Username, s.Password = strings.TrimRight(s.Username, "\r\n"), strings.TrimRight(s.Password, "\r\n")
+	name := Mechanism(strings.ToLower(string(s.SASL)))
+	if (name == SASLPlain || name == SASLOAuthBearer) && !s.encrypted() && !s.AllowCleartext {
+		return nil, fmt.Errorf("CAPLINE_KAFKA_SASL=%s sends its secret as it is: set CAPLINE_KAFKA_TLS=true, or else CAPLINE_KAFKA_ALLOW_CLEARTEXT_CREDENTIALS=true", name)
+	}
+	switch name {
+	case SASLPlain:
+		return plain.Auth{User: s.Username, Pass: s.Password}.AsMechanism(), s.needAccount()
+	case SASLScram256:
+		return scram.Auth{User: s.Username, Pass: s.Password}.AsSha256Mechanism(), s.needAccount()
+	case SASLScram512:
+		return scram.Auth{User: s.Username, Pass: s.Password}.AsSha512Mechanism(), s.needAccount()
+	case SASLOAuthBearer:
+		token, err := s.tokenSource()
+		return oauth.Oauth(func(context.Context) (oauth.Auth, error) {
+			text, err := token()
+			return oauth.Auth{Token: text, Extensions: s.OAuth.Extensions}, err
+		}), err
+	default:
+		return nil, fmt.Errorf("CAPLINE_KAFKA_SASL: %q is none of plain, scram-sha-256, scram-sha-512 and oauthbearer", s.SASL)
+	}
+}
+
+func (s Security) needAccount() error {
+	if s.Username == "" || s.Password == "" {
+		return fmt.Errorf("CAPLINE_KAFKA_SASL=%s needs CAPLINE_KAFKA_USERNAME and CAPLINE_KAFKA_PASSWORD", s.SASL)
+	}
+	return nil
+}
+
+func (s Security) tokenSource() (func() (string, error), error) {
+	if (s.OAuth.TokenURL == "") == (s.OAuth.TokenFile == "") {
+		return nil, errors.New("CAPLINE_KAFKA_SASL=oauthbearer needs one of CAPLINE_KAFKA_OAUTH_TOKEN_URL and CAPLINE_KAFKA_OAUTH_TOKEN_FILE")
+	}
+	if s.OAuth.TokenFile != "" {
+		_, err := s.OAuth.readToken()
+		return s.OAuth.readToken, err
+	}
+	endpoint, err := url.Parse(s.OAuth.TokenURL)
+	if err != nil || (endpoint.Scheme != "https" && (endpoint.Scheme != "http" || !s.AllowCleartext)) {
+		return nil, errors.New("CAPLINE_KAFKA_OAUTH_TOKEN_URL must start with https://, or with http:// if CAPLINE_KAFKA_ALLOW_CLEARTEXT_CREDENTIALS=true")
+	}
+	grant := &clientGrant{clientcredentials.Config{ClientID: s.Username, ClientSecret: s.Password, TokenURL: s.OAuth.TokenURL, Scopes: s.OAuth.Scopes}}
+	tokens := oauth2.ReuseTokenSourceWithExpiry(nil, grant, tokenMargin)
+	return func() (string, error) {
+		token, err := tokens.Token()
+		if err != nil {
+			return "", fmt.Errorf("CAPLINE_KAFKA_OAUTH_TOKEN_URL: %w", err)
+		}
+		return token.AccessToken, nil
+	}, s.needAccount()
+}
+
+func (o OAuth) readToken() (string, error) {
+	text, err := os.ReadFile(o.TokenFile)
+	if err != nil {
+		return "", fmt.Errorf("CAPLINE_KAFKA_OAUTH_TOKEN_FILE: %w", err)
+	}
+	return strings.TrimSpace(string(text)), nil
+}
+
+// tokenMargin is how long before its end a token is replaced: a broker can end a
+// session with its token, so a nearly spent one is of no use.
+const tokenMargin = time.Minute
+
+// clientGrant fetches tokens with OAuth's client-credentials grant.
+type clientGrant struct{ config clientcredentials.Config }
+
+func (g *clientGrant) Token() (*oauth2.Token, error) {
+	token, err := g.config.Token(context.WithValue(context.Background(), oauth2.HTTPClient, &http.Client{Timeout: connectTimeout / 2}))
+	if err == nil && token.Expiry.IsZero() {
+		// expires_in is optional, and the cache would keep such a token for ever.
+		token.Expiry = time.Now().Add(tokenMargin + 10*time.Second)
+	}
+	return token, err
+}
