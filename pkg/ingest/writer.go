@@ -1,0 +1,112 @@
+package ingest
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"example.com/capline/pkg/event"
+	"example.com/capline/pkg/stream"
+)
+
+const (
+	// ackTimeout leaves time to answer within the 2 s that senders are promised.
+	ackTimeout = 1900 * time.Millisecond
+	// A request to Kafka costs as much as many pixels, so under load they wait
+	// this long for company. One that is alone does not.
+	linger = 5 * time.Millisecond
+	// crowd is how many pixels wait together before that counts as load.
+	crowd = 4
+	// The buffer holds one record for each connection, and those that timed out
+	// but are not yet given up.
+	maxBufferedRecords = 1 << 15
+	maxBufferedBytes   = 16 << 20
+)
+
+// writer publishes single exposures for callers that wait, and never for long.
+type writer struct {
+	client *kgo.Client
+	topic  string
+	idle   sync.Pool // of *delivery
+	// ended is a context that is done, with which Flush starts sending and does not wait.
+	ended context.Context
+
+	waiting atomic.Int32
+	// crowded says that there was a crowd since a pixel last found nobody waiting.
+	crowded atomic.Bool
+}
+
+// delivery is all that one write needs. It is used again, so that a write allocates nothing.
+type delivery struct {
+	record   kgo.Record
+	buffer   []byte
+	deadline *time.Timer
+	outcome  chan error
+	promise  func(*kgo.Record, error)
+}
+
+func newWriter(kafka *stream.Cluster) (*writer, error) {
+	client, err := kafka.Client(Program,
+		kgo.ProducerLinger(linger),
+		kgo.MaxBufferedRecords(maxBufferedRecords), kgo.MaxBufferedBytes(maxBufferedBytes),
+		// A pixel that got a 503 is the sender's to retry. Were it kept and sent
+		// after the outage, a retry without an id would count twice.
+		kgo.RecordDeliveryTimeout(ackTimeout), kgo.AllowIdempotentProduceCancellation())
+	if err != nil {
+		return nil, err
+	}
+	ended, end := context.WithCancel(context.Background())
+	end()
+	w := &writer{client: client, topic: kafka.Name(stream.Exposures), ended: ended}
+	w.idle.New = func() any {
+		d := &delivery{deadline: time.NewTimer(ackTimeout), outcome: make(chan error, 1)}
+		d.promise = func(_ *kgo.Record, err error) { d.outcome <- err }
+		return d
+	}
+	return w, nil
+}
+
+func (w *writer) close() { w.client.Close() }
+
+// write returns nil once Kafka has acknowledged the exposure. After an error it may still land.
+func (w *writer) write(e *event.Exposure, now time.Time) error {
+	d := w.idle.Get().(*delivery)
+	d.buffer = e.AppendKey(d.buffer[:0])
+	keySize := len(d.buffer)
+	d.buffer = e.Append(d.buffer)
+	d.record = kgo.Record{Topic: w.topic, Key: d.buffer[:keySize], Value: d.buffer[keySize:], Timestamp: now}
+
+	alone := w.join()
+	defer w.waiting.Add(-1)
+	// Not the request's context: one that ends fails all of its partition's records.
+	w.client.TryProduce(context.Background(), &d.record, d.promise)
+	if alone {
+		_ = w.client.Flush(w.ended)
+	}
+
+	d.deadline.Reset(ackTimeout)
+	select {
+	case err := <-d.outcome:
+		d.deadline.Stop()
+		if err == nil { // Otherwise the client may still be reading the record.
+			w.idle.Put(d)
+		}
+		return err
+	case <-d.deadline.C:
+		return context.DeadlineExceeded
+	}
+}
+
+// join counts one more waiting pixel, and reports whether lingering would win it no company.
+func (w *writer) join() (alone bool) {
+	switch waiting := w.waiting.Add(1); waiting {
+	case 1:
+		return !w.crowded.Swap(false)
+	case crowd:
+		w.crowded.Store(true)
+	}
+	return !w.crowded.Load()
+}
