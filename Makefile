@@ -4,7 +4,7 @@ LDFLAGS := -X example.com/capline/internal/app.Version=$(VERSION)
 # scripts/install-tools.sh fills this folder.
 export CAPLINE_TOOLS ?= $(HOME)/.cache/capline/tools
 
-.PHONY: help dev demo build test test-integration lint bench
+.PHONY: help dev demo build test test-integration lint bench dist image
 
 help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-18s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -28,7 +28,17 @@ test-integration: ## Run the tests on real servers; DIRS=pkg/stream picks some.
 lint: ## Run golangci-lint on all code.
 	scripts/install-tools.sh lint
 	$(CAPLINE_TOOLS)/bin/golangci-lint run
+	cd deploy/image && $(CAPLINE_TOOLS)/bin/golangci-lint run
 
 BENCH ?= .
 bench: ## Run the Go benchmarks; BENCH=Name picks some.
 	go test -run '^$$' -bench '$(BENCH)' -benchmem -p 1 ./...
+
+ARCH ?= $(shell go env GOARCH)
+dist: ## Build static Linux programs into dist/bin/; ARCH=arm64 for another processor.
+	CGO_ENABLED=0 GOOS=linux GOARCH=$(ARCH) go build -trimpath -ldflags '-s -w $(LDFLAGS)' -o dist/bin/ ./cmd/...
+
+IMAGE ?= capline:$(VERSION)
+image: dist ## Write dist/capline-image.tar without Docker; IMAGE=registry/name:tag PUSH=true pushes it.
+	go run -C deploy/image . -programs '$(CURDIR)/dist/bin' -output '$(CURDIR)/dist/capline-image.tar' \
+		-arch $(ARCH) -tag '$(IMAGE)' -push=$(or $(PUSH),false)
