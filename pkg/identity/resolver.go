@@ -21,6 +21,7 @@ type Resolver struct {
 func NewResolver(relyingParties ...string) Resolver {
 	parties := make(map[[partyDigestSize]byte]string, len(relyingParties))
 	for _, party := range relyingParties {
+		party = strings.TrimSpace(party)
 		sum := sha256.Sum256([]byte(party))
 		parties[[partyDigestSize]byte(sum[:])] = party
 	}
@@ -68,3 +69,11 @@ func (r Resolver) worldIDSpellings(token []byte) []string {
 func isZero(token []byte) bool {
 	return !slices.ContainsFunc(token, func(b byte) bool { return b != 0 })
 }
+
+// Config is the setting that every program which makes keys must share.
+type Config struct {
+	RelyingParties []string `name:"world-id-relying-parties" placeholder:"RP_ID" help:"The relying parties whose World ID tokens are identities."`
+}
+
+// Resolver returns the configured Resolver.
+func (c Config) Resolver() Resolver { return NewResolver(c.RelyingParties...) }

@@ -96,7 +96,7 @@ func (l formatLogger) Printf(format string, _ ...any) { l.log.Debug(format) }
 func (s *server) handle(ctx *fasthttp.RequestCtx) {
 	// The raw target, because fasthttp's own parsing ends the query at a "#".
 	target := string(ctx.Request.Header.RequestURI())
-	if !isPixel(target) {
+	if !pixel.HasPath(target) {
 		ctx.Error("not found: the pixel is at "+pixel.Path+"\n", fasthttp.StatusNotFound)
 		return
 	}

@@ -62,7 +62,7 @@ func (p *packages) resolve(v *Values) (catalog.Ref, error) {
 }
 
 func (p *packages) signedID(url seller.URL, c claim) (catalog.PackageID, error) {
-	sig, id := unbendBase64(c.signature), trim(c.id)
+	sig, id := CleanBase64(c.signature), trim(c.id)
 	signs := func(id catalog.PackageID) bool { return p.signatures.signs(sig, catalog.Ref{Seller: url, ID: id}) }
 
 	// An id may itself hold a plus or a percent sign, or look like a macro. A

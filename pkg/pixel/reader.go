@@ -21,9 +21,9 @@ const DefaultMaxTokenAge = 24 * time.Hour
 
 // Config says which tokens count. The zero Config has the defaults.
 type Config struct {
-	MaxTokenAge    time.Duration  `name:"max-token-age" default:"24h" help:"Refuse a token that is older than this at the time of its impression."`
-	Countries      []tmpx.Country `name:"countries" help:"Refuse tokens from other countries than these, such as DE,FR. Default: accept all."`
-	RelyingParties []string       `name:"world-id-relying-parties" help:"The relying parties (rp_id) whose World ID tokens are identities, comma-separated."`
+	MaxTokenAge time.Duration   `name:"max-token-age" default:"24h" help:"Refuse a token that is older than this at the time of its impression."`
+	Countries   []tmpx.Country  `name:"countries" help:"Refuse tokens from other countries than these, such as DE,FR. Default: accept all."`
+	Identity    identity.Config `embed:""`
 }
 
 // Validate names a setting that is wrong.
@@ -48,7 +48,7 @@ func NewReader(config Config, signatures Signatures, keys KeySource) (*Reader, e
 		return nil, err
 	}
 	config.MaxTokenAge = cmp.Or(config.MaxTokenAge, DefaultMaxTokenAge)
-	return &Reader{config, newPackages(signatures), newTokens(keys, identity.NewResolver(config.RelyingParties...))}, nil
+	return &Reader{config, newPackages(signatures), newTokens(keys, config.Identity.Resolver())}, nil
 }
 
 // Exposure returns the exposure of a pixel that fired at the given time. It
@@ -66,7 +66,7 @@ func (r *Reader) Exposure(v Values, at time.Time) (e event.Exposure, err error) 
 		return e, refuse(event.InFuture, "the impression's time, %s, is in the future", at.UTC().Format(time.RFC3339))
 	}
 
-	first, second := unbendBase64(v.Token), unbendBase64(v.Token2)
+	first, second := CleanBase64(v.Token), CleanBase64(v.Token2)
 	if first != "" || second != "" {
 		token, err := r.tokens.open(first, second)
 		if err != nil {

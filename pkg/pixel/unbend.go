@@ -107,10 +107,10 @@ func unbendSeller(text string) string {
 // trailingBlanks matches stray whitespace that was encoded once more than the URL before it.
 var trailingBlanks = regexp.MustCompile(`(?i)(%(25)*(20|09|0A|0D))+$`)
 
-// unbendBase64 cleans a slot of a token, or a signature, and gives "" for an
+// CleanBase64 cleans a slot of a token, or a signature, and gives "" for an
 // absent one. Their alphabet is small and they are authenticated, so what
 // cannot belong to them is safe to drop.
-func unbendBase64(text string) string {
+func CleanBase64(text string) string {
 	if Absent(text) {
 		return ""
 	}

@@ -20,6 +20,18 @@ type Values struct {
 	packageAsSent string
 }
 
+// HasPath reports whether a URL or a request's target has the pixel's path, whatever
+// became of the "?" after it.
+func HasPath(target string) bool {
+	if !strings.HasPrefix(target, "/") { // A proxy may send the whole URL.
+		_, target, _ = strings.Cut(target, "://")
+		target = target[max(0, strings.IndexByte(target, '/')):]
+	}
+	rest, found := strings.CutPrefix(strings.TrimLeft(target, "/"), Path[1:])
+	rest = strings.TrimPrefix(rest, "/")
+	return found && (rest == "" || strings.ContainsAny(rest[:1], "?;&#%"))
+}
+
 // ParseURL finds the values in a pixel's URL, request target or query. It
 // undoes what happens to a URL on its way through ad servers and players:
 //

@@ -47,6 +47,15 @@ func (r *Keyring) Reload() error {
 // file that is missing or wrong is logged, and the keys stay as they were.
 func (r *Keyring) Watch(ctx context.Context, log *zap.Logger) { r.file.Watch(ctx, log) }
 
+// ReadKeyFile reads a file of private keys once.
+func ReadKeyFile(path string) (*KeySet, error) {
+	file, err := reload.Open(path, ParsePrivateKeySet)
+	if err != nil {
+		return nil, err
+	}
+	return file.Value(), nil
+}
+
 // WriteFile saves the set with its private halves. A new file is for its owner
 // only. A reader sees the old file or the new one, never a part.
 func (s *KeySet) WriteFile(path string) error {
