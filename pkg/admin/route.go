@@ -1,0 +1,180 @@
+package admin
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"go.uber.org/zap"
+)
+
+// RevisionHeader carries the catalog's revision that a response was made from,
+// or that a change made.
+const RevisionHeader = "Capline-Revision"
+
+// kafkaTimeout outlasts the election of a new leader.
+const kafkaTimeout = 15 * time.Second
+
+// handle adds a route that answers with one JSON value. The pattern is
+// "METHOD /path", and params are the query parameters that it takes.
+func handle[T any](s *Server, pattern string, answer func(*request) (T, error), params ...string) {
+	s.route(pattern, params, func(r *request) error { return respond(r, answer) })
+}
+
+func respond[T any](r *request, answer func(*request) (T, error)) error {
+	result, err := answer(r)
+	if err == nil {
+		writeJSON(r.w, http.StatusOK, result)
+	}
+	return err
+}
+
+// Progress says how far long work has come. A Total of zero is not yet known.
+type Progress struct {
+	Done  int64 `json:"done"`
+	Total int64 `json:"total"`
+}
+
+// StreamType is the media type with which a client asks for progress.
+const StreamType = "application/x-ndjson"
+
+// Line is one line of a streamed response, and holds one of its fields. The
+// last line has the result or an error.
+type Line[T any] struct {
+	Progress *Progress `json:"progress,omitempty"`
+	Result   *T        `json:"result,omitempty"`
+	Error    *Error    `json:"error,omitempty"`
+}
+
+// handleLong is handle for work that reports its progress, from any goroutine.
+// A client that accepts StreamType gets Lines; any other, only the result.
+func handleLong[T any](s *Server, pattern string, answer func(r *request, report func(done, total int64)) (T, error), params ...string) {
+	s.route(pattern, params, func(r *request) error {
+		lines := lineWriter[T]{w: r.w, wanted: strings.Contains(r.Header.Get("Accept"), StreamType), last: time.Now()}
+		result, err := answer(r, lines.progress)
+		switch {
+		case err != nil && !lines.started:
+			return err
+		case err != nil:
+			lines.write(Line[T]{Error: s.explain(r.Request, err)})
+		case lines.wanted:
+			lines.write(Line[T]{Result: &result})
+		default:
+			writeJSON(r.w, http.StatusOK, result)
+		}
+		return nil
+	})
+}
+
+type lineWriter[T any] struct {
+	w      http.ResponseWriter
+	wanted bool
+
+	mu      sync.Mutex
+	started bool
+	last    time.Time
+}
+
+func (l *lineWriter[T]) progress(done, total int64) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.wanted && time.Since(l.last) >= 200*time.Millisecond {
+		l.write(Line[T]{Progress: &Progress{done, total}})
+	}
+}
+
+func (l *lineWriter[T]) write(line Line[T]) {
+	l.started, l.last = true, time.Now()
+	l.w.Header().Set("Content-Type", StreamType)
+	// A client that has left needs no answer, and its context ends the work.
+	_ = json.NewEncoder(l.w).Encode(line)
+	_ = http.NewResponseController(l.w).Flush()
+}
+
+func writeJSON[T any](w http.ResponseWriter, status int, body T) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body) // A client that has left needs no answer.
+}
+
+// route checks a request's query and catches up with the catalog before serve sees it.
+func (s *Server) route(pattern string, params []string, serve func(*request) error) {
+	s.noteMethod(pattern)
+	s.mount(pattern, func(w http.ResponseWriter, raw *http.Request) error {
+		query, err := parseQuery(raw.URL.RawQuery, params)
+		if err != nil {
+			return err
+		}
+		ctx, cancel := context.WithTimeout(raw.Context(), kafkaTimeout)
+		defer cancel()
+		snapshot, err := s.deps.Catalog.Sync(ctx)
+		if err != nil {
+			return fmt.Errorf("nothing was done, because Kafka does not answer: %w", err)
+		}
+		r := &request{Request: raw, w: w, query: query, catalog: snapshot}
+		r.setRevision(snapshot.Revision())
+		return serve(r)
+	})
+}
+
+// noteMethod makes a route's path answer 405 to the methods that it lacks.
+func (s *Server) noteMethod(pattern string) {
+	method, path, _ := strings.Cut(pattern, " ")
+	if s.methods[path] == nil {
+		s.mount(path, func(w http.ResponseWriter, _ *http.Request) error {
+			allowed := strings.Join(s.methods[path], ", ")
+			w.Header().Set("Allow", allowed)
+			return &Error{Status: http.StatusMethodNotAllowed, Problem: Problem{Message: "this path takes " + allowed}}
+		})
+	}
+	s.methods[path] = append(s.methods[path], method)
+}
+
+// Routes lists the API's routes as "METHOD /path", in order.
+func (s *Server) Routes() []string {
+	var routes []string
+	for path, methods := range s.methods {
+		for _, method := range methods {
+			routes = append(routes, method+" "+path)
+		}
+	}
+	slices.Sort(routes)
+	return routes
+}
+
+// mount puts a handler behind the token, counts its answers, and writes its errors.
+func (s *Server) mount(pattern string, serve func(http.ResponseWriter, *http.Request) error) {
+	counter := s.requests.MustCurryWith(prometheus.Labels{"route": pattern})
+	s.mux.Handle(pattern, promhttp.InstrumentHandlerCounter(counter, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Cache-Control", "no-store")
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		if !s.tokens.Allow(r.Header.Get("Authorization")) {
+			w.Header().Set("WWW-Authenticate", "Bearer")
+			writeJSON(w, http.StatusUnauthorized, Problem{Message: "the token is missing or wrong: send CAPLINE_ADMIN_TOKEN as `Authorization: Bearer`"})
+			return
+		}
+		if err := serve(w, r); err != nil {
+			refusal := s.explain(r, err)
+			if refusal.Status == http.StatusServiceUnavailable {
+				w.Header().Set("Retry-After", "1")
+			}
+			writeJSON(w, refusal.Status, refusal)
+		}
+	})))
+}
+
+// explain turns an error into an answer, and logs it unless the request was at fault.
+func (s *Server) explain(r *http.Request, err error) *Error {
+	refusal := errorOf(err)
+	if refusal.Status >= http.StatusInternalServerError && r.Context().Err() == nil {
+		s.log.Error("a request failed", zap.String("route", r.Pattern), zap.Error(err))
+	}
+	return refusal
+}

@@ -1,0 +1,134 @@
+package adminclient
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"strconv"
+
+	"example.com/capline/pkg/admin"
+	"example.com/capline/pkg/catalog"
+	"example.com/capline/pkg/catalogfile"
+	"example.com/capline/pkg/policy"
+	"example.com/capline/pkg/seller"
+)
+
+// callPolicy checks the label first, because a wrong one may name another path.
+func callPolicy[T any](ctx context.Context, c *Client, label policy.Label, r request) (result T, err error) {
+	if err := label.Validate(); err != nil {
+		return result, err
+	}
+	r.path = "/v1/policies/" + string(label)
+	return call[T](ctx, c, r)
+}
+
+// PutPolicy creates or replaces a label's policy.
+func (c *Client) PutPolicy(ctx context.Context, label policy.Label, p policy.Policy) (admin.Outcome, error) {
+	return callPolicy[admin.Outcome](ctx, c, label, request{method: http.MethodPut, body: p})
+}
+
+// Policy returns a label's policy.
+func (c *Client) Policy(ctx context.Context, label policy.Label) (catalogfile.Policy, error) {
+	return callPolicy[catalogfile.Policy](ctx, c, label, request{method: http.MethodGet})
+}
+
+// DeletePolicy deletes a label's policy.
+func (c *Client) DeletePolicy(ctx context.Context, label policy.Label) (admin.Outcome, error) {
+	return callPolicy[admin.Outcome](ctx, c, label, request{method: http.MethodDelete})
+}
+
+// Policies returns all policies whose labels contain some text, which may be empty.
+func (c *Client) Policies(ctx context.Context, search string) ([]catalogfile.Policy, error) {
+	return collect(ctx, c, "/v1/policies", params("q", search),
+		func(page admin.PolicyPage) ([]catalogfile.Policy, string) { return page.Policies, page.Next })
+}
+
+// collect reads every page of a list.
+func collect[Page, Item any](ctx context.Context, c *Client, path string, query url.Values, open func(Page) (items []Item, next string)) ([]Item, error) {
+	query.Set("limit", strconv.Itoa(admin.MaxPageSize))
+	for all := []Item{}; ; {
+		page, err := call[Page](ctx, c, request{method: http.MethodGet, path: path, query: query})
+		if err != nil {
+			return nil, err
+		}
+		items, next := open(page)
+		if all = append(all, items...); next == "" {
+			return all, nil
+		}
+		query.Set("after", next)
+	}
+}
+
+func packageRequest(method string, ref catalog.Ref) request {
+	return request{method: method, path: "/v1/packages", query: url.Values{"seller_agent_url": {string(ref.Seller)}, "package_id": {string(ref.ID)}}}
+}
+
+// PutPackage creates or replaces a package.
+func (c *Client) PutPackage(ctx context.Context, p catalog.Package) (admin.Outcome, error) {
+	return call[admin.Outcome](ctx, c, request{method: http.MethodPut, path: "/v1/packages", body: p})
+}
+
+// Package returns a package.
+func (c *Client) Package(ctx context.Context, ref catalog.Ref) (catalog.Package, error) {
+	return call[catalog.Package](ctx, c, packageRequest(http.MethodGet, ref))
+}
+
+// DeletePackage deletes a package.
+func (c *Client) DeletePackage(ctx context.Context, ref catalog.Ref) (admin.Outcome, error) {
+	return call[admin.Outcome](ctx, c, packageRequest(http.MethodDelete, ref))
+}
+
+// PackageFilter narrows a list of packages by each field that is set.
+type PackageFilter struct {
+	Seller seller.URL
+	Label  policy.Label
+	// Search is part of an id, a seller or a label, in any case.
+	Search string
+}
+
+// Packages returns all packages that pass a filter.
+func (c *Client) Packages(ctx context.Context, f PackageFilter) ([]catalog.Package, error) {
+	return collect(ctx, c, "/v1/packages", params("seller_agent_url", string(f.Seller), "fcap_key", string(f.Label), "q", f.Search),
+		func(page admin.PackagePage) ([]catalog.Package, string) { return page.Packages, page.Next })
+}
+
+// Export returns the whole catalog at one revision.
+func (c *Client) Export(ctx context.Context) (catalogfile.File, error) {
+	return call[catalogfile.File](ctx, c, request{method: http.MethodGet, path: "/v1/catalog"})
+}
+
+// ApplyOptions change what Apply does.
+type ApplyOptions struct {
+	// Prune deletes the policies and packages that the file does not list.
+	Prune bool
+	// DryRun checks and compares, and changes nothing.
+	DryRun bool
+}
+
+// Apply makes the catalog match a file. If any entry is wrong, nothing changes.
+func (c *Client) Apply(ctx context.Context, file catalogfile.File, options ApplyOptions) (admin.Applied, error) {
+	query := params("prune", strconv.FormatBool(options.Prune), "dry_run", strconv.FormatBool(options.DryRun))
+	return call[admin.Applied](ctx, c, request{http.MethodPost, "/v1/catalog", query, file})
+}
+
+// HistoryFilter narrows the history by each field that is set.
+type HistoryFilter struct {
+	// Label finds changes to its policy, and packages that were put with it.
+	Label   policy.Label
+	Package catalog.Ref
+	// Before is the Next of an earlier page.
+	Before catalog.Revision
+	Limit  int
+}
+
+// History returns a page of changes, newest first.
+func (c *Client) History(ctx context.Context, f HistoryFilter) (admin.HistoryPage, error) {
+	query := params("fcap_key", string(f.Label), "seller_agent_url", string(f.Package.Seller), "package_id", string(f.Package.ID))
+	if f.Before != 0 {
+		query.Set("before", strconv.FormatInt(int64(f.Before), 10))
+	}
+	if f.Limit != 0 {
+		query.Set("limit", strconv.Itoa(f.Limit))
+	}
+	return call[admin.HistoryPage](ctx, c, request{method: http.MethodGet, path: "/v1/history", query: query})
+}

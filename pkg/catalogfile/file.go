@@ -1,0 +1,136 @@
+// Package catalogfile reads and writes a whole catalog as one YAML or JSON
+// document, and finds the changes that make a catalog match one.
+package catalogfile
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"example.com/capline/pkg/catalog"
+	"example.com/capline/pkg/policy"
+)
+
+// Version is that of the file's format. A file without one has this one.
+const Version = 1
+
+// File is a catalog as people keep it.
+type File struct {
+	Version  int               `json:"version"`
+	Policies []Policy          `json:"policies"`
+	Packages []catalog.Package `json:"packages"`
+}
+
+// Policy is a policy with its label.
+type Policy struct {
+	Label policy.Label `json:"fcap_key"`
+	policy.Policy
+}
+
+// Put is the change that stores p.
+func (p Policy) Put() catalog.Change {
+	return catalog.Change{Kind: catalog.PutPolicy, Label: p.Label, Policy: p.Policy}
+}
+
+// Of returns all that a snapshot holds, in order.
+func Of(s *catalog.Snapshot) File {
+	f := File{Version: Version, Policies: []Policy{}, Packages: slices.AppendSeq([]catalog.Package{}, s.Packages(catalog.Ref{}))}
+	for label, p := range s.Policies("") {
+		f.Policies = append(f.Policies, Policy{label, p})
+	}
+	return f
+}
+
+// Section is one of a file's two lists.
+type Section string
+
+// The sections.
+const (
+	Policies Section = "policies"
+	Packages Section = "packages"
+)
+
+// Fault is what is wrong with one entry of a file.
+type Fault struct {
+	Section Section
+	Index   int
+	// Err is a *policy.FieldError.
+	Err error
+}
+
+// Check lists the entries that must not be put into s.
+func (f File) Check(s *catalog.Snapshot, retention policy.Retention) []Fault {
+	var faults []Fault
+	labels := make(map[policy.Label]bool, len(f.Policies))
+	for i, p := range f.Policies {
+		err := s.Check(p.Put(), retention)
+		if err == nil && labels[p.Label] {
+			err = &policy.FieldError{Field: "fcap_key", Err: fmt.Errorf("%s already has a policy above: a label has one", p.Label)}
+		}
+		if labels[p.Label] = true; err != nil {
+			faults = append(faults, Fault{Policies, i, err})
+		}
+	}
+	refs := make(map[catalog.Fingerprint]catalog.Ref, len(f.Packages))
+	for i, p := range f.Packages {
+		err := s.Check(catalog.Change{Kind: catalog.PutPackage, Package: p}, retention)
+		fingerprint := p.Fingerprint()
+		if earlier, seen := refs[fingerprint]; err == nil && seen {
+			err = &policy.FieldError{Field: "package_id", Err: clash(p.Ref, earlier)}
+		}
+		if refs[fingerprint] = p.Ref; err != nil {
+			faults = append(faults, Fault{Packages, i, err})
+		}
+	}
+	return faults
+}
+
+func clash(ref, earlier catalog.Ref) error {
+	if ref == earlier {
+		return fmt.Errorf("%s of %s is already listed above: give it one entry, with all its labels", ref.ID, ref.Seller)
+	}
+	return fmt.Errorf("%s would have the same name in the logs as %s of %s: choose another id", ref.ID, earlier.ID, earlier.Seller)
+}
+
+// Changes returns what makes s match f. With prune, that deletes what f does
+// not list. Whatever is put comes before whatever is deleted, and a policy
+// before its packages, so that no package is uncapped halfway.
+func (f File) Changes(s *catalog.Snapshot, prune bool) []catalog.Change {
+	var changes []catalog.Change
+	labels := make(map[policy.Label]bool, len(f.Policies))
+	for _, p := range f.Policies {
+		labels[p.Label] = true
+		if old, ok := s.Policy(p.Label); !ok || !old.Equal(p.Policy) {
+			changes = append(changes, p.Put())
+		}
+	}
+	refs := make(map[catalog.Ref]bool, len(f.Packages))
+	for _, p := range f.Packages {
+		refs[p.Ref] = true
+		if old, ok := s.Package(p.Ref); !ok || !old.Equal(p) {
+			changes = append(changes, catalog.Change{Kind: catalog.PutPackage, Package: p})
+		}
+	}
+	if !prune {
+		return changes
+	}
+	for p := range s.Packages(catalog.Ref{}) {
+		if !refs[p.Ref] {
+			changes = append(changes, catalog.Change{Kind: catalog.DeletePackage, Package: catalog.Package{Ref: p.Ref}})
+		}
+	}
+	for label := range s.Policies("") {
+		if !labels[label] {
+			changes = append(changes, catalog.Change{Kind: catalog.DeletePolicy, Label: label})
+		}
+	}
+	return changes
+}
+
+// Faults that only a reader can see, because the zero value of the field is valid.
+var (
+	ErrZeroMax = &policy.FieldError{Field: "max_impression_count", Err: fmt.Errorf(
+		"the maximum is from 1 to %d, not 0: leave it out for none, or pause the packages to stop delivery", policy.MaxImpressions)}
+	ErrNoLabels = &policy.FieldError{Field: "fcap_keys", Err: errors.New(
+		"is missing: list the package's labels, or write [] for a package that nothing caps")}
+)
