@@ -50,7 +50,15 @@ type Ref struct {
 type Field string
 
 // Field returns the package's name in cap state.
-func (r Ref) Field() Field { return Field(string(r.Seller) + ":" + string(r.ID)) }
+func (r Ref) Field() Field { return Field(r.AppendField(make([]byte, 0, usualFieldSize))) }
+
+// AppendField appends the package's Field to b.
+func (r Ref) AppendField(b []byte) []byte {
+	return append(append(append(b, r.Seller...), ':'), r.ID...)
+}
+
+// usualFieldSize is enough to build most fields on the stack.
+const usualFieldSize = 192
 
 // Fingerprint is a 48-bit hash of a package's Field, which stands for the
 // package in exposure logs. It is a stored format. Snapshot.Check refuses a
@@ -60,8 +68,7 @@ type Fingerprint uint64
 
 // Fingerprint returns the package's name in exposure logs.
 func (r Ref) Fingerprint() Fingerprint {
-	field := append(append(append(make([]byte, 0, 192), r.Seller...), ':'), r.ID...)
-	return Fingerprint(xxh3.Hash(field) >> 16)
+	return Fingerprint(xxh3.Hash(r.AppendField(make([]byte, 0, usualFieldSize))) >> 16)
 }
 
 // Validate returns a *policy.FieldError when r cannot name a package.

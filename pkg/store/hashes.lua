@@ -1,0 +1,98 @@
+-- Some store.HashWrites that share a fence.
+--
+-- KEYS: the fence, if the token is not empty, and then the hashes.
+-- ARGV: token, deadline, seconds to remember the token, and then for each hash
+--       its mode, its number of groups, and for each group its expiry, its
+--       number of fields and the fields.
+local call, ARGV, unpack, tonumber = server.call, ARGV, unpack, tonumber
+local now = tonumber(call('TIME')[1])
+
+local first_hash = 1
+if ARGV[1] ~= '' then
+  local seen = call('GET', KEYS[1])
+  if now > tonumber(ARGV[2]) or (seen and seen > ARGV[1]) then
+    return server.error_reply('FENCED')
+  end
+  call('SET', KEYS[1], ARGV[1], 'EX', ARGV[3])
+  first_hash = 2
+end
+
+-- Valkey up to 9.0.4 and 9.1.0 can abort on a write to a field that has expired
+-- but is not yet reclaimed, if over 127 expired together (valkey-io/valkey pull
+-- 3950). HLEN counts such fields and HKEYS does not. So before a field is
+-- added, a hash that has any is written anew without them.
+local function drop_expired(hash, stored)
+  local live = call('HKEYS', hash)
+  if #live == stored then
+    return
+  end
+  local expiries = {}
+  for i, field in ipairs(live) do
+    expiries[i] = call('HPEXPIRETIME', hash, 'FIELDS', '1', field)[1]
+  end
+  call('UNLINK', hash)
+  for i, field in ipairs(live) do
+    if expiries[i] > 0 then
+      call('HSETEX', hash, 'PXAT', string.format('%d', expiries[i]), 'FIELDS', '1', field, '1')
+    else
+      call('HSET', hash, field, '1')
+    end
+  end
+end
+
+local function delete_others(hash, at, groups)
+  local wanted = {}
+  for _ = 1, groups do
+    local last = at + 1 + ARGV[at + 1]
+    for i = at + 2, last do
+      wanted[ARGV[i]] = true
+    end
+    at = last + 1
+  end
+  for _, field in ipairs(call('HKEYS', hash)) do
+    if not wanted[field] then
+      call('HDEL', hash, field)
+    end
+  end
+end
+
+local pairs_to_set = {}
+local at = 4
+for k = first_hash, #KEYS do
+  local hash, mode, groups = KEYS[k], ARGV[at], tonumber(ARGV[at + 1])
+  at = at + 2
+  if mode == 'replace' then
+    delete_others(hash, at, groups)
+  end
+  local stored = call('HLEN', hash)
+  local tidy = stored == 0
+
+  for _ = 1, groups do
+    local expire_at, first, last = tonumber(ARGV[at]), at + 2, at + 1 + ARGV[at + 1]
+    -- -2 is a field that is absent or has expired, and -1 one that never expires.
+    local held = stored > 0 and call('HEXPIRETIME', hash, 'FIELDS', unpack(ARGV, at + 1, last))
+    local n = 0
+    for i = first, last do
+      local old = held and held[i - first + 1] or -2
+      if expire_at <= now then
+        if old ~= -2 and mode ~= 'raise' then
+          call('HDEL', hash, ARGV[i])
+        end
+      elseif old < expire_at or (old > expire_at and mode ~= 'raise') then
+        if old == -2 and not tidy then
+          drop_expired(hash, call('HLEN', hash))
+          tidy = true
+        end
+        pairs_to_set[n + 1], pairs_to_set[n + 2] = ARGV[i], '1'
+        n = n + 2
+      end
+    end
+    if n > 0 then
+      -- Lua is slow to turn a number into text, and usually the count is at hand.
+      local count = n / 2 == last - first + 1 and ARGV[at + 1] or n / 2
+      call('HSETEX', hash, 'EXAT', ARGV[at], 'FIELDS', count, unpack(pairs_to_set, 1, n))
+    end
+    at = last + 1
+  end
+end
+return 0
