@@ -4,7 +4,8 @@
 #
 #   scripts/install-tools.sh kafka valkey     # no names: all of them
 #
-# Needs Go; Java 17 and Maven for kafka; micromamba for valkey, kubernetes and clients.
+# Needs Go; Java 17 and Maven for kafka; micromamba for valkey, kubernetes and clients;
+# pip for adcp.
 set -euo pipefail
 
 here=$(cd "$(dirname "$0")" && pwd)
@@ -37,7 +38,7 @@ install_valkey() {
 }
 
 install_kubernetes() {
-	conda "$1" "helm kube-apiserver etcd prometheus docker-compose" \
+	conda "$1" "helm kube-apiserver kube-controller-manager etcd prometheus docker-compose" \
 		kubernetes-helm=4.2 kubernetes-server=1.34 etcd=3.4 prometheus=2.34 docker-compose=5
 }
 
@@ -46,12 +47,27 @@ install_clients() {
 	conda "$1" "kcat kafka-python=python3" kafkacat=1.7 python-confluent-kafka=2
 }
 
+# AdCP's JSON Schemas, as its own Python client ships them. None of that client is run.
+install_adcp() {
+	need python3 "pip fetches AdCP's schemas"
+	python3 -m pip download --quiet --disable-pip-version-check --no-deps --only-binary :all: --dest "$1" adcp==9.2.0
+	python3 - "$1" "$1"/*.whl <<-'END'
+		import sys, zipfile
+		wheel = zipfile.ZipFile(sys.argv[2])
+		wanted = tuple(f"adcp/_schemas/3.2/{folder}/" for folder in ("trusted-match", "core", "enums"))
+		wheel.extractall(sys.argv[1], [name for name in wheel.namelist() if name.startswith(wanted)])
+	END
+	ln -s adcp/_schemas/3.2 "$1/schemas"
+	ln -s . "$1/schemas/3.2.4" # They refer to each other under their release.
+	rm "$1"/*.whl
+}
+
 install_lint() {
 	GOBIN=$1 go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 	ln -sf "$1/golangci-lint" "$tools/bin/"
 }
 
-[ $# -gt 0 ] || set -- kafka valkey kubernetes clients lint
+[ $# -gt 0 ] || set -- kafka valkey kubernetes clients adcp lint
 mkdir -p "$tools/bin"
 for name; do
 	declare -F "install_$name" >/dev/null || { echo "install-tools: there is no tool called $name" >&2; exit 2; }
