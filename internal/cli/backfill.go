@@ -1,3 +1,6 @@
 package cli
 
-type backfillCommands struct{}
+// backfillCommands bring in impressions that did not arrive as pixels, or did not get through.
+type backfillCommands struct {
+	Import importCommand `cmd:"" group:"Operate" help:"Publish the impressions in a play log or an ad server's export."`
+}

@@ -1,0 +1,141 @@
+package playlog
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/google/uuid"
+	"github.com/tidwall/gjson"
+
+	"example.com/capline/pkg/event"
+	"example.com/capline/pkg/pixel"
+)
+
+// row is what should be one impression: cells under headings, or a JSON object
+// that is yet to be read, or the reason why it is neither.
+type row struct {
+	line     int64
+	headings []heading
+	cells    []string
+	object   string
+	err      error
+}
+
+// size is about how much memory the row holds.
+func (r *row) size() int {
+	const perRow, perCell = 128, 16
+	size := perRow + len(r.object)
+	for _, cell := range r.cells {
+		size += perCell + len(cell)
+	}
+	return size
+}
+
+// readObject turns the row's JSON object into cells. A number keeps its
+// digits: as a float, an id of 19 digits would lose the last three.
+func (r *row) readObject(columns *columns) (err error) {
+	text := strings.TrimSuffix(r.object, ",")
+	if !strings.HasPrefix(text, "{") || !gjson.Valid(text) {
+		return refuse(MalformedRow, "the line is not one JSON object")
+	}
+	const usualFields = 8
+	r.headings, r.cells = make([]heading, 0, usualFields), make([]string, 0, usualFields)
+	gjson.Parse(text).ForEach(func(name, value gjson.Result) bool {
+		heading, cell := columns.heading(name.Str), value.Raw
+		if value.Type == gjson.String {
+			cell = trim(value.Str)
+		}
+		if value.Type == gjson.JSON && heading.column != other && trim(cell[1:len(cell)-1]) != "" {
+			err = refuse(MalformedRow, "%s is an object or an array, and must be a string or a number", heading.column)
+		}
+		r.headings, r.cells = append(r.headings, heading), append(r.cells, cell)
+		return err == nil
+	})
+	return err
+}
+
+// values holds a row's cell for each column.
+type values [other]string
+
+func (r *row) values() (v values, err error) {
+	r.cells = r.cells[:min(len(r.cells), len(r.headings))]
+	for i, cell := range r.cells {
+		switch which := r.headings[i].column; {
+		case which == other || cell == "":
+		case v[which] != "" && v[which] != cell:
+			return v, refuse(MalformedRow, "two columns are named %s, and they differ", which)
+		default:
+			v[which] = cell
+		}
+	}
+	// Otherwise a token under another name would make its row context-only, and cap nobody.
+	if pixel.Absent(v[tokenColumn]) {
+		if i := slices.IndexFunc(r.cells, sealedToken.MatchString); i >= 0 {
+			return v, refuse(MalformedRow, "tmpx has no value, but the column %.60q holds a token: if that is the one, name it with --column tmpx=NAME", r.headings[i].name)
+		}
+	}
+	if pkg := v[packageColumn]; strings.Count(pkg, `"`)%2 == 1 && strings.Trim(pkg, `"`) != pkg {
+		return v, refuse(MalformedRow, "pkg starts or ends with a stray quote")
+	}
+	if whole, isFloat := strings.CutSuffix(v[idColumn], ".0"); isFloat && isDigits(whole) && len(whole) <= floatDigits {
+		v[idColumn] = whole // A data frame makes floats of a column with gaps.
+	}
+	return v, cmp.Or(v.checkName(packageColumn), v.checkName(idColumn))
+}
+
+// floatDigits is how many decimal digits a spreadsheet's or a data frame's number keeps.
+const floatDigits = 15
+
+// rounded matches a long number that went through a float. "12e45" does not match, and may be hex.
+var rounded = regexp.MustCompile(`^-?(\d[.,]\d+[eE]\+?\d+|\d[eE]\+\d+|\d{16,}[.,]0+)$`)
+
+// checkName refuses a name that has lost a part of itself, so that it may now equal another.
+func (v *values) checkName(which column) error {
+	switch name := v[which]; {
+	case strings.ContainsRune(name, unicode.ReplacementChar):
+		return refuse(BadEncoding, "%s is not valid text: name the file's encoding, as in --encoding windows-1252", which)
+	case strings.ContainsAny(name, ".,+") && rounded.MatchString(name):
+		return refuse(RoundedNumber, "%s is %.40s, a number whose last digits are lost: %s", which, name, unrounded)
+	}
+	return nil
+}
+
+const unrounded = "import the original file, not one that a spreadsheet has saved"
+
+var spreadsheetError = regexp.MustCompile(`^#[\pL/0]+[!?]$`)
+
+// hasID leans further toward no than a pixel's test, since an id from the
+// row's content loses nothing: "0", "..." and "#DIV/0!" are no ids.
+func (v *values) hasID() bool {
+	id := v[idColumn]
+	return strings.ContainsFunc(id, func(r rune) bool { return r != '0' && (unicode.IsLetter(r) || unicode.IsDigit(r)) }) &&
+		!pixel.Absent(id) && (id[0] != '#' || !spreadsheetError.MatchString(id))
+}
+
+// idSpace is the namespace of ids from content. Changing it, or what contentID
+// hashes, makes a file that is imported again count twice.
+var idSpace = uuid.MustParse("b6a1e0f4-27c3-4d58-9e0b-6f3d82c5a791")
+
+// contentID names a row by what it says, not by how: the format, the order of
+// columns and the spelling of the time, the seller and "no value" do not
+// matter. Other columns do, since only a screen's name may tell two plays
+// apart. One without a heading is a row number.
+func (r *row) contentID(e *event.Exposure, at time.Time) string {
+	var others []string
+	for i, cell := range r.cells {
+		if h := r.headings[i]; h.column == other && h.name != "" && !pixel.Absent(cell) {
+			others = append(others, h.name+"="+cell)
+		}
+	}
+	slices.Sort(others)
+	content := fmt.Appendf(nil, "%d %s %q %q %s ", at.UnixMicro(), e.Package.Seller, e.Package.ID, others, e.Nonce)
+	for _, key := range e.Identities {
+		content = key.AppendHex(content)
+	}
+	return uuid.NewSHA1(idSpace, content).String()
+}
