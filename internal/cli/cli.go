@@ -51,7 +51,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		args = []string{"--help"}
 	}
 	var commands root
-	term := &Terminal{In: stdin, Out: stdout, Err: stderr, Log: app.NewConsoleLogger(zap.ErrorLevel)}
+	term := &Terminal{In: stdin, Out: stdout, Err: stderr, Log: app.NewConsoleLogger(zap.WarnLevel)}
 	// --help and --version ask to exit, and parsing then goes on to whatever is missing.
 	answered := false
 	parser, err := newParser(&commands, kong.Writers(stdout, stderr), kong.Exit(func(int) { answered = true }),

@@ -43,19 +43,6 @@ type registration struct {
 	history *era
 }
 
-// era is a stretch of time in which a package kept its labels.
-type era struct {
-	Era
-	before *era
-}
-
-// Era says which labels a package had from some time on.
-type Era struct {
-	// From is in Unix milliseconds.
-	From   int64
-	Labels []policy.Label
-}
-
 type erasure struct {
 	at       int64
 	revision Revision
@@ -139,22 +126,6 @@ func (s *Snapshot) SellerPackages(url seller.URL) iter.Seq[Package] {
 			}
 		}
 	}
-}
-
-// Eras lists a package's labels over time, oldest first, or nothing for a
-// package that was never registered. The first era also covers all earlier
-// times, and the last one goes on after a deletion.
-func (s *Snapshot) Eras(f Fingerprint) []Era {
-	r, ok := s.byFingerprint.Get(f)
-	if !ok {
-		return nil
-	}
-	var eras []Era
-	for e := r.history; e != nil; e = e.before {
-		eras = append(eras, e.Era)
-	}
-	slices.Reverse(eras)
-	return eras
 }
 
 // EverLabelled yields each package that has or had a label.

@@ -139,3 +139,12 @@ func (d *Decoder) Cap(value []byte, format Format) (Cap, error) {
 	}
 	return c, nil
 }
+
+// Deletes returns an event for each key that has its cap state recomputed.
+func Deletes(revision catalog.Revision, keys []identity.Key) []Cap {
+	events := make([]Cap, len(keys))
+	for i, key := range keys {
+		events[i] = Cap{Type: Delete, Identity: key, Revision: revision}
+	}
+	return events
+}

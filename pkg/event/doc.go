@@ -42,6 +42,11 @@ const (
 	InFuture       Reason = "in_future"
 )
 
+// Reasons lists the reasons that this package gives.
+func Reasons() []Reason {
+	return []Reason{Malformed, TooLarge, UnknownVersion, InvalidField, TooOld, InFuture}
+}
+
 // Rejection says why a record can never succeed. It holds no token.
 type Rejection struct {
 	Reason Reason

@@ -10,6 +10,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"go.uber.org/zap"
+
+	"example.com/capline/pkg/event"
 )
 
 // ConsumerConfig says what a Consumer reads and what it does with it.
@@ -24,6 +26,8 @@ type ConsumerConfig struct {
 	Lineage func(ctx context.Context) (string, error)
 	// MaxBatch is the package's MaxBatch when zero.
 	MaxBatch int
+	// Resumable says that Handle keeps its own place in long work, so a stop need not wait for it.
+	Resumable bool
 }
 
 // Consumer is the consume-retry-commit loop. Any number of them share a topic.
@@ -70,6 +74,10 @@ func (c *Cluster) Consumer(config ConsumerConfig) *Consumer {
 			Buckets: prometheus.ExponentialBuckets(0.001, 4, 9),
 		}),
 	}
+	// A series that starts at zero shows its first increase.
+	for _, reason := range event.Reasons() {
+		consumer.deadLetters.WithLabelValues(string(reason))
+	}
 	metrics.NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "capline_consumer_lag_seconds", Help: "Age of the oldest record in hand, or 0 when there is nothing to do.",
 	}, consumer.lag)
@@ -104,7 +112,11 @@ func (c *Consumer) Run(ctx context.Context) error {
 
 	working, abandon := context.WithCancel(context.WithoutCancel(ctx))
 	defer abandon()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(stopGrace, abandon) })()
+	grace := stopGrace
+	if c.config.Resumable {
+		grace = 0
+	}
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, abandon) })()
 	go c.commitUntilDone(working, client)
 
 	var pace pacer

@@ -42,6 +42,27 @@ func (c *Cluster) Ranges(ctx context.Context, topic Topic) (Ranges, error) {
 	return ranges, nil
 }
 
+// RangesSince returns what is now on a topic from each partition's first
+// record at or after a time, and the timestamps of those records.
+func (c *Cluster) RangesSince(ctx context.Context, topic Topic, since time.Time) (Ranges, map[int32]time.Time, error) {
+	starts, err := c.Admin().ListOffsetsAfterMilli(ctx, max(0, since.UnixMilli()), c.Name(topic))
+	if err = cmp.Or(err, starts.Error()); err != nil {
+		return nil, nil, fmt.Errorf("listing the offsets of %s: %w", c.Name(topic), err)
+	}
+	ranges, err := c.Ranges(ctx, topic)
+	if err != nil {
+		return nil, nil, err
+	}
+	firsts := map[int32]time.Time{}
+	starts.Each(func(start kadm.ListedOffset) {
+		whole := ranges[start.Partition]
+		if ranges[start.Partition] = (Range{max(whole.Start, start.Offset), whole.End}); start.Timestamp > 0 {
+			firsts[start.Partition] = time.UnixMilli(start.Timestamp)
+		}
+	})
+	return ranges, firsts, nil
+}
+
 // Read passes the records in some ranges of a topic to handle, outside any
 // consumer group, and returns handle's first error. Before each call it moves
 // the ranges' starts past that batch, so they say where to resume once handle

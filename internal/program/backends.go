@@ -1,0 +1,150 @@
+package program
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"go.uber.org/zap"
+
+	"example.com/capline/pkg/capstate"
+	"example.com/capline/pkg/exposure"
+	"example.com/capline/pkg/store"
+	"example.com/capline/pkg/stream"
+)
+
+// Stores says where logs and cap state are kept.
+type Stores struct {
+	URL      string         `name:"valkey-url" placeholder:"URL" help:"Valkey 9 server or cluster of the exposure logs: valkey://, valkeys://, redis:// or rediss://."`
+	CapURL   string         `name:"cap-valkey-url" placeholder:"URL" help:"Valkey of cap state, if it is not the same."`
+	Security store.Security `embed:""`
+}
+
+func (s Stores) open(ctx context.Context, setting, url string) (*store.Valkey, error) {
+	if url == "" {
+		return nil, errors.New(setting + " is not set: give a URL such as valkey://host:6379")
+	}
+	valkey, err := store.Open(ctx, url, s.Security)
+	if err != nil {
+		return nil, fmt.Errorf("%s %w", setting, err)
+	}
+	return valkey, nil
+}
+
+// OpenLogs connects to the server of the logs.
+func (s Stores) OpenLogs(ctx context.Context) (*store.Valkey, error) {
+	return s.open(ctx, "CAPLINE_VALKEY_URL", s.URL)
+}
+
+// OpenCaps connects to the server of cap state.
+func (s Stores) OpenCaps(ctx context.Context) (*store.Valkey, error) {
+	if s.CapURL == "" {
+		return s.OpenLogs(ctx)
+	}
+	return s.open(ctx, "CAPLINE_CAP_VALKEY_URL", s.CapURL)
+}
+
+// Pipeline is the settings of a program that counts impressions or acts on the counts.
+type Pipeline struct {
+	Kafka        stream.Config `embed:""`
+	Stores       Stores        `embed:""`
+	History      History       `embed:""`
+	ReplayWindow time.Duration `name:"replay-window" default:"300s" help:"How long after its earliest impression a token still counts. Give every program the same value."`
+}
+
+// Backends is all that such a program works on.
+type Backends struct {
+	Kafka   *stream.Cluster
+	Catalog *stream.Catalog
+	// Publisher writes to the cap-fires topic.
+	Publisher          *stream.Publisher
+	LogStore, CapStore store.Store
+	Logs               *exposure.Logs
+	Caps               *capstate.State
+
+	Log *zap.Logger
+	// Metrics may be nil.
+	Metrics prometheus.Registerer
+	closers []func()
+}
+
+// Open connects to Kafka and Valkey, checks them, and reads the catalog.
+func (p Pipeline) Open(ctx context.Context, log *zap.Logger, metrics prometheus.Registerer) (*Backends, error) {
+	return p.OpenWith(ctx, nil, log, metrics)
+}
+
+// OpenWith is Open with a store that stands in for a Valkey that the settings do not name.
+func (p Pipeline) OpenWith(ctx context.Context, fallback store.Store, log *zap.Logger, metrics prometheus.Registerer) (*Backends, error) {
+	if p.ReplayWindow < 0 {
+		return nil, errors.New("CAPLINE_REPLAY_WINDOW must not be negative")
+	}
+	b := &Backends{LogStore: fallback, Log: log, Metrics: metrics}
+	err := b.openStores(ctx, p.Stores)
+	if err == nil {
+		err = b.openKafka(ctx, p.Kafka)
+	}
+	if err != nil {
+		b.Close()
+		return nil, err
+	}
+	b.Logs = exposure.NewLogs(b.LogStore, exposure.Config{Retention: p.History.Retention, ReplayWindow: p.ReplayWindow})
+	b.Caps = capstate.New(b.CapStore)
+	return b, nil
+}
+
+func (b *Backends) openStores(ctx context.Context, s Stores) error {
+	if s.URL != "" || b.LogStore == nil {
+		logs, err := s.OpenLogs(ctx)
+		if err != nil {
+			return err
+		}
+		b.LogStore, b.closers = logs, append(b.closers, logs.Close)
+	}
+	if b.CapStore = b.LogStore; s.CapURL != "" && s.CapURL != s.URL {
+		caps, err := s.OpenCaps(ctx)
+		if err != nil {
+			return err
+		}
+		b.CapStore, b.closers = caps, append(b.closers, caps.Close)
+	}
+	return nil
+}
+
+func (b *Backends) openKafka(ctx context.Context, config stream.Config) (err error) {
+	if b.Kafka, err = stream.Connect(ctx, config, b.Log, b.Metrics); err != nil {
+		return err
+	}
+	b.closers = append(b.closers, b.Kafka.Close)
+	if b.Catalog, err = b.Kafka.Catalog(ctx); err != nil {
+		return err
+	}
+	b.closers = append(b.closers, b.Catalog.Close)
+	if err := b.Kafka.CheckTopics(ctx, stream.CapFires); err != nil {
+		return err
+	}
+	if b.Publisher, err = b.Kafka.Publisher("cap-fires"); err != nil {
+		return err
+	}
+	b.closers = append(b.closers, b.Publisher.Close)
+	return nil
+}
+
+// Close closes all that Open opened.
+func (b *Backends) Close() {
+	for _, closeOne := range slices.Backward(b.closers) {
+		closeOne()
+	}
+}
+
+// Lineage changes when either store's does. Whatever reads one and writes the other must then go back.
+func (b *Backends) Lineage(ctx context.Context) (string, error) {
+	logs, err := b.LogStore.Lineage(ctx)
+	if err != nil || b.CapStore == b.LogStore {
+		return logs, err
+	}
+	caps, err := b.CapStore.Lineage(ctx)
+	return logs + caps, err
+}

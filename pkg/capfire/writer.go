@@ -1,0 +1,249 @@
+// Package capfire writes cap state. It turns events about an identity's labels
+// into entries on packages, and is the pipeline's only writer of them.
+//
+// An event that is up to date only ever raises entries. A delete, or an event
+// that a change to the catalog has overtaken, has the identity's whole state
+// recomputed from the logs.
+package capfire
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"example.com/capline/pkg/capstate"
+	"example.com/capline/pkg/catalog"
+	"example.com/capline/pkg/event"
+	"example.com/capline/pkg/exposure"
+	"example.com/capline/pkg/identity"
+	"example.com/capline/pkg/policy"
+	"example.com/capline/pkg/store"
+)
+
+// Catalog gives the policies and packages.
+type Catalog interface {
+	// Sync holds every change made before it was called.
+	Sync(ctx context.Context) (*catalog.Snapshot, error)
+}
+
+// Writer applies one batch at a time.
+type Writer struct {
+	caps    *capstate.State
+	logs    *exposure.Logs
+	catalog Catalog
+
+	decoder   event.Decoder
+	evaluator exposure.Evaluator
+	planner   capstate.Planner
+	// rounds counts the rounds of writes, and orders one owner's.
+	rounds int64
+
+	raised, recomputed prometheus.Counter
+}
+
+// New returns a writer. registerer may be nil.
+func New(caps *capstate.State, logs *exposure.Logs, c Catalog, registerer prometheus.Registerer) *Writer {
+	writes := promauto.With(registerer).NewCounterVec(prometheus.CounterOpts{
+		Name: "capline_capfire_worker_writes_total", Help: "Writes of one identity's cap state: raised by events, or recomputed from the logs.",
+	}, []string{"kind"})
+	return &Writer{caps: caps, logs: logs, catalog: c, raised: writes.WithLabelValues("raised"), recomputed: writes.WithLabelValues("recomputed")}
+}
+
+// Owner is the right to write some identities' cap state. Of two owners with
+// one Name, the one with the higher Epoch shuts the other out. The zero Owner
+// is for a writer that has the store to itself.
+type Owner struct {
+	Name  string
+	Epoch int32
+}
+
+// Share is events for identities that have one owner.
+type Share struct {
+	Owner  Owner
+	Events []event.Cap
+}
+
+// job is all that a batch asks for one identity.
+type job struct {
+	key   identity.Key
+	owner *Owner
+	caps  []policy.Cap
+	// revision is the one under which caps were computed; the oldest, if several.
+	revision  catalog.Revision
+	recompute bool
+	// replaced says that the identity's state has been set to exactly plan.
+	replaced bool
+	plan     capstate.Plan
+}
+
+func jobsOf(shares []Share) []job {
+	events := 0
+	for _, share := range shares {
+		events += len(share.Events)
+	}
+	jobs, places := make([]job, 0, events), make(map[identity.Key]int, events)
+	for s, share := range shares {
+		for _, e := range share.Events {
+			place, known := places[e.Identity]
+			if !known {
+				places[e.Identity] = len(jobs)
+				jobs = append(jobs, job{key: e.Identity, owner: &shares[s].Owner, caps: e.Caps, revision: e.Revision, recompute: e.Type == event.Delete})
+				continue
+			}
+			j := &jobs[place]
+			j.revision, j.recompute = min(j.revision, e.Revision), j.recompute || e.Type == event.Delete
+			for _, c := range e.Caps {
+				j.caps = policy.Raise(j.caps, c)
+			}
+		}
+	}
+	return jobs
+}
+
+// PublishCaps applies events at once, without Kafka, as the store's only writer.
+func (w *Writer) PublishCaps(ctx context.Context, events []event.Cap) error {
+	return w.Apply(ctx, []Share{{Events: events}})
+}
+
+// Apply writes what the events call for, and may change their Caps. Repeating it changes nothing.
+func (w *Writer) Apply(ctx context.Context, shares []Share) error {
+	jobs := jobsOf(shares)
+	if len(jobs) == 0 {
+		return nil
+	}
+	current, err := w.sync(ctx)
+	for err == nil && len(jobs) > 0 {
+		n := w.stepSize(current.snapshot, jobs)
+		current, err = w.settle(ctx, current, jobs[:n])
+		jobs = jobs[n:]
+	}
+	return err
+}
+
+// synced is a snapshot, and until when writes under it may land.
+type synced struct {
+	snapshot *catalog.Snapshot
+	deadline time.Time
+}
+
+func (w *Writer) sync(ctx context.Context) (synced, error) {
+	deadline := w.logs.Now().Add(store.FenceSpan)
+	snapshot, err := w.catalog.Sync(ctx)
+	return synced{snapshot, deadline}, err
+}
+
+// A step must end well within store.FenceSpan, and its plans and logs are in
+// memory at once. So it has at most stepEntries entries, for which reading an
+// identity's logs counts as recomputeCost.
+const (
+	stepEntries   = 100_000
+	recomputeCost = 100
+)
+
+// stepSize returns how many of the jobs to do together, and marks those that are out of date.
+func (w *Writer) stepSize(snapshot *catalog.Snapshot, jobs []job) (n int) {
+	w.planner.Use(snapshot)
+	for cost := 0; n < len(jobs) && cost < stepEntries; n++ {
+		j := &jobs[n]
+		if j.recompute = j.outdatedBy(snapshot); j.recompute {
+			cost += recomputeCost
+		}
+		cost += 1 + w.planner.Width(j.caps)
+	}
+	return n
+}
+
+func (j *job) outdatedBy(snapshot *catalog.Snapshot) bool {
+	return j.recompute || slices.ContainsFunc(j.caps, func(c policy.Cap) bool { return snapshot.Outdates(c.Label, j.revision) })
+}
+
+// settle writes jobs until the catalog has not changed under any of them. A
+// change's sweep may have looked at cap state just before a write, so only the
+// writer can tell that the write is stale.
+func (w *Writer) settle(ctx context.Context, current synced, jobs []job) (synced, error) {
+	for len(jobs) > 0 {
+		written, err := w.write(ctx, current, jobs)
+		if err != nil {
+			return current, err
+		}
+		before := current.snapshot
+		if current, err = w.sync(ctx); err != nil || current.snapshot.Revision() == before.Revision() {
+			return current, err
+		}
+		// A recomputed identity depends on every label.
+		jobs = slices.DeleteFunc(written, func(j job) bool { return !j.outdatedBy(current.snapshot) })
+		for i := range jobs {
+			jobs[i].recompute = true
+		}
+	}
+	return current, nil
+}
+
+// write does jobs once, and returns those that it wrote. One whose
+// recomputation gives what it already wrote is finished; without that, a
+// steady stream of changes would keep a batch going for ever.
+func (w *Writer) write(ctx context.Context, current synced, jobs []job) ([]job, error) {
+	history, err := w.recompute(ctx, current.snapshot, jobs)
+	if err != nil {
+		return nil, err
+	}
+	w.planner.Use(current.snapshot)
+	w.rounds++
+	fences := map[*Owner]*store.Fence{}
+	written, writes, replaced := jobs[:0], make([]capstate.Write, 0, len(jobs)), 0
+	for _, j := range jobs {
+		mode := store.Raise
+		if j.recompute {
+			// A log that cannot be read is no reason to free its user.
+			if j.caps = history.Caps(j.key); !slices.Contains(history.Unreadable(), j.key) {
+				mode = store.Replace
+			}
+			replaced++
+		}
+		plan := w.planner.Plan(j.caps)
+		if j.replaced && plan.Equal(j.plan) {
+			continue
+		}
+		if fences[j.owner] == nil {
+			fences[j.owner] = w.fence(j.owner, current.deadline)
+		}
+		j.plan, j.replaced = plan, j.recompute
+		written, writes = append(written, j), append(writes, capstate.Write{Identity: j.key, Mode: mode, Plan: plan, Fence: fences[j.owner]})
+	}
+	if err := w.caps.Write(ctx, writes); err != nil {
+		return nil, err
+	}
+	w.raised.Add(float64(len(jobs) - replaced))
+	w.recomputed.Add(float64(replaced))
+	return written, nil
+}
+
+// recompute evaluates the logs of the jobs that ask for it.
+func (w *Writer) recompute(ctx context.Context, snapshot *catalog.Snapshot, jobs []job) (*exposure.History, error) {
+	var keys []identity.Key
+	for i := range jobs {
+		if jobs[i].recompute {
+			keys = append(keys, jobs[i].key)
+		}
+	}
+	history, err := w.logs.Read(ctx, snapshot, keys)
+	if err != nil {
+		return nil, err
+	}
+	w.evaluator.Use(snapshot)
+	w.evaluator.Evaluate(history, w.logs.Now())
+	return history, nil
+}
+
+// fence puts a round's writes after all of earlier owners', and after this
+// owner's earlier rounds: a write that timed out may still be on its way.
+func (w *Writer) fence(owner *Owner, deadline time.Time) *store.Fence {
+	if *owner == (Owner{}) {
+		return nil
+	}
+	return &store.Fence{Name: owner.Name, Token: fmt.Sprintf("%010d%019d", owner.Epoch, w.rounds), Deadline: deadline}
+}

@@ -1,0 +1,61 @@
+package catalog
+
+import (
+	"slices"
+	"sort"
+
+	"example.com/capline/pkg/policy"
+)
+
+// Era says which labels a package had from some time on.
+type Era struct {
+	// From is in Unix milliseconds.
+	From   int64
+	Labels []policy.Label
+}
+
+// era links to its predecessor, so that snapshots share a package's past.
+type era struct {
+	Era
+	before *era
+}
+
+// Eras is a package's labels over time, oldest first. The first era also
+// covers the time before the package was registered, and the last one the
+// time after it was deleted.
+type Eras []Era
+
+// Eras returns a package's eras. One that was never registered has none.
+func (s *Snapshot) Eras(f Fingerprint) Eras {
+	r, ok := s.byFingerprint.Get(f)
+	if !ok {
+		return nil
+	}
+	var eras Eras
+	for e := r.history; e != nil; e = e.before {
+		eras = append(eras, e.Era)
+	}
+	slices.Reverse(eras)
+	return eras
+}
+
+// Index returns which era holds a time in Unix milliseconds, or 0 if there is none.
+func (e Eras) Index(at int64) int {
+	if len(e) <= 1 {
+		return 0
+	}
+	return e.search(at)
+}
+
+// search is apart from Index so that the usual case is inlined.
+func (e Eras) search(at int64) int {
+	return sort.Search(len(e)-1, func(i int) bool { return e[i+1].From > at })
+}
+
+// LabelsAt returns the labels of an impression at a time in Unix milliseconds.
+func (e Eras) LabelsAt(at int64) []policy.Label {
+	if len(e) == 0 {
+		return nil
+	}
+	return e[e.Index(at)].Labels
+}

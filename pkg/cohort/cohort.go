@@ -1,0 +1,157 @@
+// Package cohort reads the logs of everyone whom some labels concern, in
+// batches and in bounded memory. Sweeps, previews and reports all read through it.
+//
+// A cohort is listed by its anchors (see package exposure). A user has one
+// anchor, or a few if their identities come and go, so anchors are what
+// progress counts as users.
+package cohort
+
+import (
+	"context"
+	"maps"
+	"math"
+	"slices"
+
+	"example.com/capline/pkg/capstate"
+	"example.com/capline/pkg/catalog"
+	"example.com/capline/pkg/exposure"
+	"example.com/capline/pkg/identity"
+	"example.com/capline/pkg/policy"
+)
+
+// Cohort is the identities that have impressions of some packages, or all of them.
+type Cohort struct {
+	logs     *exposure.Logs
+	snapshot *catalog.Snapshot
+	// packages is nil for everyone.
+	packages map[catalog.Fingerprint]bool
+	// caps is set only for everyone.
+	caps *capstate.State
+	// maxRank is the highest exposure.Rank of an anchor that is read.
+	maxRank uint64
+}
+
+// Labelled returns the identities with an impression of any package that has or had one of the labels.
+func Labelled(logs *exposure.Logs, snapshot *catalog.Snapshot, labels ...policy.Label) *Cohort {
+	c := &Cohort{logs: logs, snapshot: snapshot, packages: map[catalog.Fingerprint]bool{}, maxRank: math.MaxUint64}
+	for _, label := range labels {
+		for f := range snapshot.EverLabelled(label) {
+			c.packages[f] = true
+		}
+	}
+	return c
+}
+
+// Everyone returns all identities that have a log or cap state. Listing it scans the stores.
+func Everyone(logs *exposure.Logs, caps *capstate.State, snapshot *catalog.Snapshot) *Cohort {
+	return &Cohort{logs: logs, snapshot: snapshot, caps: caps, maxRank: math.MaxUint64}
+}
+
+// Packages lists a Labelled cohort's packages.
+func (c *Cohort) Packages() []catalog.Fingerprint { return slices.Sorted(maps.Keys(c.packages)) }
+
+// CheapSample is the largest sample that reads only its own share of the index.
+const CheapSample = float64(exposure.SampleRank) / (1 << 64)
+
+// Sample returns the part of a Labelled cohort in which each anchor is with
+// the given chance, independently. Batch.Owned then has each identity with that chance.
+func (c *Cohort) Sample(fraction float64) *Cohort {
+	sample := *c
+	if fraction < 1 {
+		sample.maxRank = max(1, uint64(fraction*(1<<64))) - 1
+	}
+	return &sample
+}
+
+// IndexSize is how many items of the index a Labelled cohort has. It is cheap,
+// and at least the number of anchors: one is listed for each package and week.
+func (c *Cohort) IndexSize(ctx context.Context) (int64, error) {
+	listing, err := c.logs.Anchors(ctx, c.Packages(), false)
+	if err != nil {
+		return 0, err
+	}
+	return listing.Len(), nil
+}
+
+// list passes on the anchors, with repeats.
+func (c *Cohort) list(ctx context.Context, found func([]identity.Key)) error {
+	if c.packages == nil {
+		if err := c.logs.Scan(ctx, found); err != nil {
+			return err
+		}
+		return c.caps.Scan(ctx, found)
+	}
+	listing, err := c.logs.Anchors(ctx, c.Packages(), c.maxRank < exposure.SampleRank)
+	if err != nil {
+		return err
+	}
+	return listing.Keys(ctx, found)
+}
+
+// Batch is some of a cohort, with the history that decides their caps.
+type Batch struct {
+	History *exposure.History
+	// Identities holds, over a whole walk, each of the cohort at least once,
+	// whatever is written meanwhile. A few come twice.
+	Identities []identity.Key
+
+	cohort  *Cohort
+	anchors []identity.Key
+	// reached is every identity that the anchors' logs name, themselves included.
+	reached []identity.Key
+}
+
+func (c *Cohort) read(ctx context.Context, anchors []identity.Key, listed func(identity.Key) bool) (*Batch, error) {
+	history, err := c.logs.Read(ctx, c.snapshot, anchors)
+	if err != nil {
+		return nil, err
+	}
+	b := &Batch{History: history, Identities: slices.Clone(anchors), cohort: c, anchors: anchors, reached: anchors}
+	if c.packages == nil { // Everyone is an anchor.
+		return b, nil
+	}
+	seen := make(map[identity.Key]bool, 3*len(anchors))
+	for _, key := range anchors {
+		seen[key] = true
+	}
+	b.reached = slices.Clone(anchors)
+	for _, anchor := range anchors {
+		var last identity.Set
+		for i := range history.Impressions(anchor) {
+			if i.Identities == last || !c.packages[i.Package] {
+				continue
+			}
+			last = i.Identities
+			for key := range last.All() {
+				if seen[key] {
+					continue
+				}
+				// One that is listed itself has its own turn.
+				if seen[key], b.reached = true, append(b.reached, key); !listed(key) {
+					b.Identities = append(b.Identities, key)
+				}
+			}
+		}
+	}
+	return b, c.logs.Extend(ctx, c.snapshot, history, b.reached[len(anchors):])
+}
+
+// Owned returns the identities of a Labelled cohort that belong to this batch
+// and to no other: those whose lowest anchor is in it. It is for counting; an
+// identity that gains an impression during the walk may be missed or repeated.
+func (b *Batch) Owned() []identity.Key {
+	var owned []identity.Key
+	for _, key := range b.reached {
+		var lowest identity.Key
+		found := false
+		for i := range b.History.Impressions(key) {
+			if anchor := exposure.Anchor(i.Identities); b.cohort.packages[i.Package] && (!found || anchor.Compare(lowest) < 0) {
+				lowest, found = anchor, true
+			}
+		}
+		if _, here := slices.BinarySearchFunc(b.anchors, lowest, compare); found && here {
+			owned = append(owned, key)
+		}
+	}
+	return owned
+}

@@ -1,0 +1,181 @@
+package exposure
+
+import (
+	"math"
+	"time"
+
+	"example.com/capline/pkg/catalog"
+	"example.com/capline/pkg/identity"
+	"example.com/capline/pkg/policy"
+)
+
+// Evaluator applies one snapshot's rules to histories. The zero Evaluator
+// needs Use. It is not safe for concurrent use.
+type Evaluator struct {
+	snapshot *catalog.Snapshot
+	// packages and labels hold what has been looked up in the snapshot.
+	packages map[catalog.Fingerprint]timeline
+	labels   map[policy.Label]*counter
+
+	walk walk
+	// round numbers the subjects, so that counters need no clearing between them.
+	round   int
+	started []*counter
+	places  []int32
+}
+
+// timeline is a package's eras, and for each the labels that have an active policy.
+type timeline struct {
+	eras   catalog.Eras
+	labels [][]*counter
+}
+
+// counter is one label's state while one subject is evaluated.
+type counter struct {
+	label policy.Label
+	rule  *policy.Rule
+	// round is the one in which tally was started.
+	round int
+	tally policy.Tally
+	// Before the tally starts, ties counts the impressions at tieAt: they are no
+	// later than one of the subject's that has the same time and sorts before them.
+	tieRound, ties int
+	tieAt          int64
+	// windowStart is the rule's, at the Unix second windowAt.
+	windowAt, windowStart int64
+}
+
+// maxPackages bounds the look-ups that are kept, since logs can name any number of unregistered packages.
+const maxPackages = 1 << 18
+
+// Use makes the evaluator work under a snapshot. It keeps what it has looked up while that stays the same.
+func (e *Evaluator) Use(snapshot *catalog.Snapshot) {
+	if e.snapshot != snapshot || len(e.packages) > maxPackages {
+		*e = Evaluator{snapshot: snapshot, packages: map[catalog.Fingerprint]timeline{}, labels: map[policy.Label]*counter{}}
+	}
+}
+
+// Evaluate finds the caps that a history calls for and that last beyond now.
+// The history's Caps and Capped then return them.
+func (e *Evaluator) Evaluate(h *History, now time.Time) {
+	h.caps = make([][]policy.Cap, len(h.keys))
+	var room slab[policy.Cap]
+	for _, s := range h.subjects {
+		for _, c := range e.tally(h, s, now.Unix()) {
+			if until := c.tally.Until(); until > now.Unix() {
+				for _, place := range e.places {
+					if h.caps[place] == nil {
+						h.caps[place] = room.take(2)[:0]
+					}
+					h.caps[place] = policy.Raise(h.caps[place], policy.Cap{Label: c.label, Until: until})
+				}
+			}
+		}
+	}
+}
+
+// CappedUntil returns the Unix second until which one impression capped its
+// identities on a label, or zero if it did not. The history must have their
+// logs, as one that was read for any of them does.
+func (e *Evaluator) CappedUntil(h *History, i Impression, label policy.Label) int64 {
+	for _, c := range e.tally(h, subject{i.Identities, i.At, i.At}, i.At/1000) {
+		if c.label == label && c.tally.Until() > i.At/1000 {
+			return c.tally.Until()
+		}
+	}
+	return 0
+}
+
+// tally walks back through the logs of a subject's identities, once for all
+// labels. A label's tally starts at the subject's newest impression with it, and
+// the walk ends when no older impression could make a cap that outlasts now.
+func (e *Evaluator) tally(h *History, s subject, now int64) []*counter {
+	e.begin(h, s.set, s.newest)
+	open, horizon := 0, int64(math.MaxInt64)
+	for log, r := e.walk.next(); r != nil; log, r = e.walk.next() {
+		at := r.at()
+		if at < s.oldest && (open == 0 || at < horizon) {
+			break
+		}
+		for _, c := range e.labelsAt(r.pkg(), at) {
+			if c.round != e.round {
+				if c.countTie(e.round, at); at < s.oldest || log.sets[r.set()] != s.set {
+					continue
+				}
+				c.start(e.round, at, now)
+				e.started = append(e.started, c)
+				if c.tally.Open() {
+					open, horizon = open+1, min(horizon, c.windowStart)
+				}
+			} else if c.tally.Open() {
+				if c.tally.Count(at); !c.tally.Open() {
+					open--
+				}
+			}
+		}
+	}
+	return e.started
+}
+
+func (e *Evaluator) begin(h *History, set identity.Set, upTo int64) {
+	e.round++
+	e.started, e.places, e.walk.heads = e.started[:0], e.places[:0], e.walk.heads[:0]
+	for key := range set.All() {
+		if place, ok := h.places[key]; ok {
+			e.places = append(e.places, place)
+			e.walk.add(&h.logs[place], upTo)
+		}
+	}
+}
+
+func (c *counter) countTie(round int, at int64) {
+	if c.tieRound != round || c.tieAt != at {
+		c.tieRound, c.tieAt, c.ties = round, at, 0
+	}
+	c.ties++
+}
+
+func (c *counter) start(round int, at, now int64) {
+	c.round, c.tally = round, c.rule.Tally(at)
+	for n := 0; n < c.ties && c.tally.Open(); n++ {
+		c.tally.Count(at)
+	}
+	if c.windowAt != now {
+		c.windowAt, c.windowStart = now, c.rule.WindowStart(now)
+	}
+}
+
+// labelsAt returns the labels with an active policy that a package had at a time.
+func (e *Evaluator) labelsAt(f catalog.Fingerprint, at int64) []*counter {
+	t, known := e.packages[f]
+	if !known {
+		t = e.lookUp(f)
+	}
+	return t.labels[t.eras.Index(at)]
+}
+
+func (e *Evaluator) lookUp(f catalog.Fingerprint) timeline {
+	t := timeline{eras: e.snapshot.Eras(f)}
+	t.labels = make([][]*counter, max(1, len(t.eras)))
+	for i, era := range t.eras {
+		for _, label := range era.Labels {
+			if rule := e.snapshot.Rule(label); rule != nil {
+				if e.labels[label] == nil {
+					e.labels[label] = &counter{label: label, rule: rule}
+				}
+				t.labels[i] = append(t.labels[i], e.labels[label])
+			}
+		}
+	}
+	e.packages[f] = t
+	return t
+}
+
+// Knows reports whether a package is registered, or was.
+func (e *Evaluator) Knows(f catalog.Fingerprint) bool {
+	t, known := e.packages[f]
+	if !known {
+		t = e.lookUp(f)
+	}
+	return len(t.eras) > 0
+}

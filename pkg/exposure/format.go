@@ -1,0 +1,182 @@
+package exposure
+
+import (
+	"encoding/binary"
+	"errors"
+	"unsafe"
+
+	"example.com/capline/pkg/catalog"
+	"example.com/capline/pkg/identity"
+)
+
+// A stored log is one or more segments, back to back. A segment is:
+//
+//	version   1 byte: formatVersion
+//	sets      uvarint
+//	records   uvarint
+//	each set  1 byte n, and n keys: the set's identities but the log's own, ascending
+//	each record, by time and then id; see record
+//
+// Within a segment, duplicates and replays are already resolved. Nearly every
+// log is a single segment, and is evaluated where it lies. More segments come
+// from writers that raced, and from appends to a long log.
+const formatVersion = 1
+
+// ErrUnreadable says that a stored log is damaged, or was written by another program or a later release.
+var ErrUnreadable = errors.New("an exposure log is not in a format that this release reads")
+
+// record is one impression in a log, in little-endian fields:
+//
+//	2 bytes  its set's index in the segment; the top bit marks a shadow
+//	6 bytes  time in Unix milliseconds
+//	8 bytes  ImpressionID
+//	6 bytes  catalog.Fingerprint
+//	6 bytes  nonceHash
+//
+// A shadow repeats an earlier record's id with another nonce. It does not
+// count, but it opens that nonce's window, and takes over if the earlier one
+// turns out to be a replay.
+type record [recordSize]byte
+
+const (
+	recordSize = 28
+	shadowBit  = 1 << 15
+	low48      = 1<<48 - 1
+)
+
+var le = binary.LittleEndian
+
+func (r *record) set() int         { return int(le.Uint16(r[:]) &^ shadowBit) }
+func (r *record) shadow() bool     { return le.Uint16(r[:])&shadowBit != 0 }
+func (r *record) at() int64        { return int64(le.Uint64(r[:]) >> 16) } //nolint:gosec // 48 bits.
+func (r *record) id() ImpressionID { return ImpressionID(le.Uint64(r[8:])) }
+func (r *record) nonce() nonceHash { return nonceHash(le.Uint64(r[20:]) >> 16) }
+
+func (r *record) pkg() catalog.Fingerprint { return catalog.Fingerprint(le.Uint64(r[16:]) & low48) }
+
+//nolint:gosec // A time fits 48 bits, and a log has fewer than 2^15 sets.
+func (r *record) fill(e *entry, set int32) {
+	if e.fate == shadowed {
+		set |= shadowBit
+	}
+	le.PutUint64(r[:], uint64(e.at)<<16|uint64(set))
+	le.PutUint64(r[8:], uint64(e.id))
+	le.PutUint64(r[20:], uint64(e.nonce)<<16)
+	le.PutUint32(r[16:], uint32(e.pkg))
+	le.PutUint16(r[20:], uint16(e.pkg>>32))
+}
+
+// asRecords views bytes as records, without a copy. A record is bytes, so any address suits it.
+func asRecords(data []byte) []record {
+	if len(data) < recordSize {
+		return nil
+	}
+	return unsafe.Slice((*record)(data), len(data)/recordSize) //nolint:gosec // It stays within data.
+}
+
+// segment is a decoded segment. Its records alias the stored bytes.
+type segment struct {
+	sets    []identity.Set
+	records []record
+}
+
+func (s *segment) impression(r *record) Impression {
+	return Impression{At: r.at(), ID: r.id(), Package: r.pkg(), Identities: s.sets[r.set()], nonce: r.nonce()}
+}
+
+// arena hands out memory for the many small pieces of one batch. It never reuses any.
+type arena struct {
+	bytes slab[byte]
+	sets  slab[identity.Set]
+}
+
+type slab[T any] struct {
+	free  []T
+	chunk int
+}
+
+func (s *slab[T]) take(n int) []T {
+	if n > len(s.free) {
+		s.chunk = min(2*s.chunk+16, 1<<14) // A small batch should stay small.
+		if n > s.chunk {
+			return make([]T, n)
+		}
+		s.free = make([]T, s.chunk)
+	}
+	taken := s.free[:n:n]
+	s.free = s.free[n:]
+	return taken
+}
+
+// readSegment decodes the first segment of an owner's log, and returns what follows it.
+func (a *arena) readSegment(owner identity.Key, data []byte) (s segment, rest []byte, err error) {
+	if len(data) == 0 || data[0] != formatVersion {
+		return s, nil, ErrUnreadable
+	}
+	sets, data := readCount(data[1:])
+	records, data := readCount(data)
+	if sets < 0 || records < 0 {
+		return s, nil, ErrUnreadable
+	}
+	s.sets = a.sets.take(sets)
+	for i := range s.sets {
+		if len(data) == 0 || data[0] >= identity.MaxPerImpression || len(data) <= int(data[0])*identity.KeySize {
+			return segment{}, nil, ErrUnreadable
+		}
+		end := 1 + int(data[0])*identity.KeySize
+		s.sets[i], data = a.withOwner(data[1:end], owner), data[end:]
+	}
+	if len(data) < records*recordSize {
+		return segment{}, nil, ErrUnreadable
+	}
+	s.records = asRecords(data[:records*recordSize])
+	for i := range s.records {
+		if s.records[i].set() >= sets {
+			return segment{}, nil, ErrUnreadable
+		}
+	}
+	return s, data[records*recordSize:], nil
+}
+
+// readCount reads a number of things that each take a byte or more, or gives -1.
+func readCount(data []byte) (int, []byte) {
+	n, size := binary.Uvarint(data)
+	if size <= 0 || n > uint64(len(data)) {
+		return -1, nil
+	}
+	return int(n), data[size:] //nolint:gosec // It is at most a length.
+}
+
+func (a *arena) withOwner(others []byte, owner identity.Key) identity.Set {
+	place := 0
+	for place < len(others) && string(others[place:place+identity.KeySize]) < string(owner[:]) {
+		place += identity.KeySize
+	}
+	set := append(a.bytes.take(len(others) + identity.KeySize)[:0], others[:place]...)
+	set = append(append(set, owner[:]...), others[place:]...)
+	return identity.Set(unsafe.String(&set[0], len(set))) //nolint:gosec // The arena never writes there again.
+}
+
+// writeSegment encodes an owner's sets, and leaves room for the records.
+func (a *arena) writeSegment(owner identity.Key, sets []identity.Set, count int) (data []byte, records []record) {
+	size := 1 + 2*binary.MaxVarintLen32 + count*recordSize
+	for _, set := range sets {
+		size += 1 + len(set) - identity.KeySize
+	}
+	data = append(a.bytes.take(size)[:0], formatVersion)
+	data = binary.AppendUvarint(binary.AppendUvarint(data, uint64(len(sets))), uint64(count)) //nolint:gosec // Not negative.
+	for _, set := range sets {
+		data = append(data, byte(set.Len()-1)) //nolint:gosec // At most 15.
+		skipped := false
+		for ; len(set) > 0; set = set[identity.KeySize:] {
+			if key := string(set[:identity.KeySize]); skipped || key != string(owner[:]) {
+				data = append(data, key...)
+			} else {
+				skipped = true
+			}
+		}
+	}
+	start := len(data)
+	data = data[:start+count*recordSize]
+	return data, asRecords(data[start:])
+}

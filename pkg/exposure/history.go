@@ -1,0 +1,201 @@
+package exposure
+
+import (
+	"context"
+	"iter"
+	"math"
+	"slices"
+
+	"example.com/capline/pkg/catalog"
+	"example.com/capline/pkg/identity"
+	"example.com/capline/pkg/policy"
+)
+
+// History is some identities' logs, as they were when read, without what a
+// snapshot says is erased. It is not safe for concurrent use.
+type History struct {
+	places map[identity.Key]int32
+	keys   []identity.Key
+	// logs has one for each key that has been read. An unreadable one is empty.
+	logs       []segment
+	unreadable []identity.Key
+
+	// subjects are what Evaluator.Evaluate looks at, and caps is what it found for each key.
+	subjects  []subject
+	bySet     map[identity.Set]int32
+	caps      [][]policy.Cap
+	positions []int32
+}
+
+// subject is the impressions with exactly one set of identities, from oldest
+// to newest in Unix milliseconds. Later impressions of a set count all that
+// earlier ones do, so on each label only its newest can decide a cap.
+type subject struct {
+	set            identity.Set
+	oldest, newest int64
+}
+
+func newHistory(size int) *History {
+	return &History{places: make(map[identity.Key]int32, size), bySet: make(map[identity.Set]int32, size/2)}
+}
+
+// place returns a key's index, and adds the key if it is new.
+func (h *History) place(key identity.Key) int32 {
+	place, known := h.places[key]
+	if !known {
+		place = int32(len(h.keys)) //nolint:gosec // A batch is far smaller.
+		h.places[key], h.keys = place, append(h.keys, key)
+	}
+	return place
+}
+
+// Read returns the history that decides the caps of the given identities.
+func (l *Logs) Read(ctx context.Context, snapshot *catalog.Snapshot, keys []identity.Key) (*History, error) {
+	h := newHistory(len(keys))
+	return h, l.Extend(ctx, snapshot, h, keys)
+}
+
+// Extend makes a history decide the caps of more identities. It reads only logs that the history lacks.
+func (l *Logs) Extend(ctx context.Context, snapshot *catalog.Snapshot, h *History, keys []identity.Key) error {
+	for _, key := range keys {
+		h.place(key)
+	}
+	if err := l.fill(ctx, snapshot, h, nil); err != nil {
+		return err
+	}
+	for _, key := range keys {
+		h.addSubjects(h.places[key], math.MinInt64)
+	}
+	return l.fill(ctx, snapshot, h, nil)
+}
+
+// Reread returns the history that decides all that a batch may have changed:
+// its own impressions' caps, and those of later impressions that now count them.
+//
+// It reads the logs anew, after all of the batch's writes. Of any writers that
+// race, the last to finish then sees every impression. What Append read is not
+// enough: impressions on {A,B}, {B,C} and {C,A} could each miss one.
+func (l *Logs) Reread(ctx context.Context, snapshot *catalog.Snapshot, a *Appended) (*History, error) {
+	h := a.history
+	if err := l.fill(ctx, snapshot, h, a.names); err != nil {
+		return nil, err
+	}
+	for place, since := range a.since {
+		h.addSubjects(int32(place), since) //nolint:gosec // A place.
+	}
+	return h, l.fill(ctx, snapshot, h, nil)
+}
+
+// fill reads the logs of the keys that have none yet. names are theirs, if the caller has them.
+func (l *Logs) fill(ctx context.Context, snapshot *catalog.Snapshot, h *History, names []string) error {
+	keys := h.keys[len(h.logs):]
+	if len(keys) == 0 {
+		return nil
+	}
+	if names == nil {
+		names = identity.Names(logPrefix, keys)
+	}
+	logs, err := l.store.Get(ctx, names)
+	if err != nil {
+		return err
+	}
+	var d draft
+	oldest := l.oldest()
+	h.logs = slices.Grow(h.logs, len(logs))
+	for i, data := range logs {
+		log, err := l.view(&d, snapshot, keys[i], data, oldest)
+		if h.logs = append(h.logs, log); err != nil {
+			h.unreadable = append(h.unreadable, keys[i])
+		}
+	}
+	return nil
+}
+
+// view decodes a stored log into one segment, which usually it is already.
+func (l *Logs) view(d *draft, snapshot *catalog.Snapshot, owner identity.Key, data []byte, oldest int64) (segment, error) {
+	if len(data) == 0 {
+		return segment{}, nil
+	}
+	log, rest, err := d.readSegment(owner, data)
+	if err == nil && (len(rest) > 0 || namesErased(snapshot, log.sets...)) {
+		if err = d.load(owner, data); err != nil {
+			return segment{}, err
+		}
+		l.settle(d, oldest)
+		d.redact(snapshot)
+		if data = d.encode(false); data == nil {
+			return segment{}, nil
+		}
+		log, _, err = d.readSegment(owner, data)
+	}
+	for len(log.records) > 0 && log.records[0].at() < oldest {
+		log.records = log.records[1:]
+	}
+	return log, err
+}
+
+// addSubjects adds the sets that have an impression in a log at or after a
+// time, and gives their identities places.
+func (h *History) addSubjects(place int32, since int64) {
+	log := &h.logs[place]
+	// positions holds, for each of the log's sets, its subject's index plus one.
+	h.positions = append(h.positions[:0], make([]int32, len(log.sets))...)
+	for i := len(log.records) - 1; i >= 0 && log.records[i].at() >= since; i-- {
+		r := &log.records[i]
+		if h.positions[r.set()] == 0 {
+			h.positions[r.set()] = 1 + h.subject(log.sets[r.set()], r.at())
+		}
+		s := &h.subjects[h.positions[r.set()]-1]
+		s.oldest, s.newest = min(s.oldest, r.at()), max(s.newest, r.at())
+	}
+}
+
+func (h *History) subject(set identity.Set, at int64) int32 {
+	i, known := h.bySet[set]
+	if !known {
+		i = int32(len(h.subjects)) //nolint:gosec // A batch is far smaller.
+		h.bySet[set], h.subjects = i, append(h.subjects, subject{set, at, at})
+		for key := range set.All() {
+			h.place(key)
+		}
+	}
+	return i
+}
+
+// Unreadable lists the identities whose logs could not be decoded, and count as empty.
+func (h *History) Unreadable() []identity.Key { return h.unreadable }
+
+// Impressions yields the impressions that carry any of the keys, each once,
+// newest first. Keys whose logs the history lacks add nothing.
+func (h *History) Impressions(keys ...identity.Key) iter.Seq[Impression] {
+	return func(yield func(Impression) bool) {
+		var w walk
+		for _, key := range keys {
+			if place, ok := h.places[key]; ok {
+				w.add(&h.logs[place], math.MaxInt64)
+			}
+		}
+		for log, r := w.next(); r != nil && yield(log.impression(r)); log, r = w.next() { //nolint:revive // The condition does the work.
+		}
+	}
+}
+
+// Caps returns an identity's caps, one for each label, as Evaluator.Evaluate
+// last found them. They are complete for the identities given to Read and Extend.
+func (h *History) Caps(key identity.Key) []policy.Cap {
+	if place, ok := h.places[key]; ok && int(place) < len(h.caps) {
+		return h.caps[place]
+	}
+	return nil
+}
+
+// Capped yields each identity for which Evaluator.Evaluate last found caps.
+func (h *History) Capped() iter.Seq2[identity.Key, []policy.Cap] {
+	return func(yield func(identity.Key, []policy.Cap) bool) {
+		for place, caps := range h.caps {
+			if len(caps) > 0 && !yield(h.keys[place], caps) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,60 @@
+package exposure
+
+import (
+	"github.com/zeebo/xxh3"
+
+	"example.com/capline/pkg/catalog"
+	"example.com/capline/pkg/event"
+	"example.com/capline/pkg/identity"
+)
+
+// ImpressionID is a 64-bit hash of an impression's id. It need only differ
+// within one user's logs: for 20,000 impressions, two share one with a chance of 1 in 10^11.
+type ImpressionID uint64
+
+// nonceHash is a 48-bit hash of a token's nonce. Zero is none.
+type nonceHash uint64
+
+// Impression is what a log remembers of an exposure.
+type Impression struct {
+	// At is in Unix milliseconds.
+	At         int64
+	ID         ImpressionID
+	Package    catalog.Fingerprint
+	Identities identity.Set
+	nonce      nonceHash
+}
+
+// ImpressionOf reduces a valid exposure to what is stored.
+func ImpressionOf(e *event.Exposure) Impression {
+	i := Impression{
+		At:         e.At,
+		ID:         ImpressionID(xxh3.HashString(e.ID)),
+		Package:    e.Package.Fingerprint(),
+		Identities: identity.NewSet(e.Identities...),
+	}
+	if e.Nonce != "" {
+		i.nonce = nonceHash(max(1, xxh3.HashString(string(e.Nonce))>>16))
+	}
+	return i
+}
+
+// Anchor returns the identity under which an impression with these identities is indexed.
+func Anchor(identities identity.Set) identity.Key { return identities.At(0) }
+
+// Outcome says what became of an impression that was appended.
+type Outcome uint8
+
+// The outcomes.
+const (
+	// Counted is an impression that was not known before.
+	Counted Outcome = iota
+	// Duplicate has the id of one that is.
+	Duplicate
+	// Replay came too long after the earliest impression with its nonce.
+	Replay
+	// ContextOnly has no identity, or only erased ones. It is delivery, and caps nobody.
+	ContextOnly
+	// Unreadable was not stored, because one of its logs is in a format that this release does not know.
+	Unreadable
+)

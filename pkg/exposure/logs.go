@@ -1,0 +1,81 @@
+package exposure
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"example.com/capline/pkg/identity"
+	"example.com/capline/pkg/policy"
+	"example.com/capline/pkg/store"
+)
+
+const logPrefix = "user:exposures:"
+
+// DefaultReplayWindow is 300 s, the longest serve window that the protocol allows.
+const DefaultReplayWindow = 300 * time.Second
+
+// retentionSlack is kept beyond the retention, because a window of local days
+// is longer than its name by up to two hours when the clocks go back.
+const retentionSlack = 2 * time.Hour
+
+// Store is the part of store.Store that logs and their index need.
+type Store interface {
+	Get(ctx context.Context, names []string) ([][]byte, error)
+	Update(ctx context.Context, updates []store.Update) error
+	Push(ctx context.Context, pushes []store.Push) error
+	Lengths(ctx context.Context, names []string) ([]int64, error)
+	Items(ctx context.Context, spans []store.Span) ([][]string, error)
+	Remove(ctx context.Context, items []store.Item) error
+	Scan(ctx context.Context, prefix string, found func(names []string)) error
+}
+
+// Config must be the same for all who share a store. Its zero value is the defaults.
+type Config struct {
+	Retention policy.Retention
+	// ReplayWindow is how long after its earliest impression a token still counts.
+	ReplayWindow time.Duration
+	// Now is time.Now when nil.
+	Now func() time.Time
+}
+
+// Logs is the exposure logs and their index in a store. It is safe for
+// concurrent use, also by many processes.
+type Logs struct {
+	store  Store
+	config Config
+}
+
+// NewLogs returns the logs that are kept in a store.
+func NewLogs(s Store, config Config) *Logs {
+	config.Retention = cmp.Or(config.Retention, policy.DefaultRetention)
+	config.ReplayWindow = cmp.Or(config.ReplayWindow, DefaultReplayWindow)
+	if config.Now == nil {
+		config.Now = time.Now
+	}
+	return &Logs{s, config}
+}
+
+// Retention is how long the logs remember an impression.
+func (l *Logs) Retention() policy.Retention { return l.config.Retention }
+
+// Now is the time by the logs' clock.
+func (l *Logs) Now() time.Time { return l.config.Now() }
+
+// kept is how long an impression stays, in milliseconds.
+func (l *Logs) kept() int64 {
+	return (time.Duration(l.config.Retention) + retentionSlack).Milliseconds()
+}
+
+// oldest is the time of the oldest impression that still stays.
+func (l *Logs) oldest() int64 { return l.Now().UnixMilli() - l.kept() }
+
+// expiry is the Unix second after which nothing up to the given millisecond stays.
+func (l *Logs) expiry(newest int64) int64 { return (newest+l.kept())/1000 + 1 }
+
+func (l *Logs) settle(d *draft, oldest int64) { d.settle(oldest, l.config.ReplayWindow.Milliseconds()) }
+
+// Scan passes on every identity that has a log, some perhaps twice. It reads the whole store.
+func (l *Logs) Scan(ctx context.Context, found func([]identity.Key)) error {
+	return l.store.Scan(ctx, logPrefix, func(names []string) { found(identity.Named(logPrefix, names)) })
+}

@@ -1,0 +1,54 @@
+package sweep
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"example.com/capline/pkg/capstate"
+	"example.com/capline/pkg/catalog"
+	"example.com/capline/pkg/cohort"
+	"example.com/capline/pkg/event"
+	"example.com/capline/pkg/exposure"
+)
+
+// comparer holds cap state against the rule, for one goroutine.
+type comparer struct {
+	revision  catalog.Revision
+	caps      *capstate.State
+	now       func() time.Time
+	evaluator exposure.Evaluator
+	planner   capstate.Planner
+}
+
+func newComparer(snapshot *catalog.Snapshot, caps *capstate.State, now func() time.Time) *comparer {
+	c := &comparer{revision: snapshot.Revision(), caps: caps, now: now}
+	c.evaluator.Use(snapshot)
+	c.planner.Use(snapshot)
+	return c
+}
+
+// compare returns the events that would make a batch's cap state equal the
+// rule. Any lowering is a delete, because only the writer can lower an entry
+// without racing a fire.
+func (c *comparer) compare(ctx context.Context, batch *cohort.Batch) (events []event.Cap, total capstate.Difference, err error) {
+	stored, err := c.caps.Entries(ctx, batch.Identities)
+	if err != nil {
+		return nil, total, err
+	}
+	now := c.now()
+	c.evaluator.Evaluate(batch.History, now)
+	for i, key := range batch.Identities {
+		caps := batch.History.Caps(key)
+		live := slices.DeleteFunc(stored[i], func(e capstate.Entry) bool { return e.ExpireAt <= now.Unix() })
+		switch d := c.planner.Plan(caps).Compare(live); {
+		case d.Long > 0:
+			events = append(events, event.Cap{Type: event.Delete, Identity: key, Revision: c.revision})
+			total.Short, total.Long = total.Short+d.Short, total.Long+d.Long
+		case d.Short > 0:
+			events = append(events, event.Cap{Type: event.Extend, Identity: key, Revision: c.revision, Caps: caps})
+			total.Short += d.Short
+		}
+	}
+	return events, total, nil
+}
