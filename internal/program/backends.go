@@ -18,16 +18,17 @@ import (
 
 // Stores says where logs and cap state are kept.
 type Stores struct {
-	URL      string         `name:"valkey-url" placeholder:"URL" help:"Valkey 9 server or cluster of the exposure logs: valkey://, valkeys://, redis:// or rediss://."`
-	CapURL   string         `name:"cap-valkey-url" placeholder:"URL" help:"Valkey of cap state, if it is not the same."`
-	Security store.Security `embed:""`
+	URL         string         `name:"valkey-url" placeholder:"URL" help:"Valkey 9 server or cluster of the exposure logs: valkey://, valkeys://, redis:// or rediss://."`
+	Security    store.Security `embed:"" prefix:"valkey-"`
+	CapURL      string         `name:"cap-valkey-url" placeholder:"URL" help:"Valkey of cap state, if it is not the same."`
+	CapSecurity store.Security `embed:"" prefix:"cap-valkey-"`
 }
 
-func (s Stores) open(ctx context.Context, setting, url string) (*store.Valkey, error) {
+func openValkey(ctx context.Context, setting, url string, security store.Security) (*store.Valkey, error) {
 	if url == "" {
 		return nil, errors.New(setting + " is not set: give a URL such as valkey://host:6379")
 	}
-	valkey, err := store.Open(ctx, url, s.Security)
+	valkey, err := store.Open(ctx, url, security)
 	if err != nil {
 		return nil, fmt.Errorf("%s %w", setting, err)
 	}
@@ -36,7 +37,7 @@ func (s Stores) open(ctx context.Context, setting, url string) (*store.Valkey, e
 
 // OpenLogs connects to the server of the logs.
 func (s Stores) OpenLogs(ctx context.Context) (*store.Valkey, error) {
-	return s.open(ctx, "CAPLINE_VALKEY_URL", s.URL)
+	return openValkey(ctx, "CAPLINE_VALKEY_URL", s.URL, s.Security)
 }
 
 // OpenCaps connects to the server of cap state.
@@ -44,7 +45,7 @@ func (s Stores) OpenCaps(ctx context.Context) (*store.Valkey, error) {
 	if s.CapURL == "" {
 		return s.OpenLogs(ctx)
 	}
-	return s.open(ctx, "CAPLINE_CAP_VALKEY_URL", s.CapURL)
+	return openValkey(ctx, "CAPLINE_CAP_VALKEY_URL", s.CapURL, s.CapSecurity)
 }
 
 // Pipeline is the settings of a program that counts impressions or acts on the counts.
@@ -101,16 +102,24 @@ func (b *Backends) openStores(ctx context.Context, s Stores) error {
 		if err != nil {
 			return err
 		}
-		b.LogStore, b.closers = logs, append(b.closers, logs.Close)
+		b.LogStore = b.adopt(logs, "logs")
 	}
 	if b.CapStore = b.LogStore; s.CapURL != "" && s.CapURL != s.URL {
 		caps, err := s.OpenCaps(ctx)
 		if err != nil {
 			return err
 		}
-		b.CapStore, b.closers = caps, append(b.closers, caps.Close)
+		b.CapStore = b.adopt(caps, "caps")
 	}
 	return nil
+}
+
+func (b *Backends) adopt(valkey *store.Valkey, role string) *store.Valkey {
+	b.closers = append(b.closers, valkey.Close)
+	if b.Metrics != nil {
+		b.Metrics.MustRegister(valkey.Collector(role))
+	}
+	return valkey
 }
 
 func (b *Backends) openKafka(ctx context.Context, config stream.Config) (err error) {

@@ -1,44 +1,48 @@
 package program
 
 import (
+	"cmp"
 	"context"
+	"net"
 
 	"example.com/capline/internal/app"
 	"example.com/capline/pkg/admin"
-	"example.com/capline/pkg/stream"
+	"example.com/capline/pkg/sweep"
 )
 
-// PolicyReeval serves the management API.
+// PolicyReeval serves the management API, and sweeps after each change.
 type PolicyReeval struct {
-	Listen  string        `name:"listen" default:":8081" placeholder:"ADDRESS" help:"Address of the management API (default :8081)."`
-	Admin   admin.Config  `embed:""`
-	Kafka   stream.Config `embed:""`
-	History History       `embed:""`
+	Listen   string       `name:"listen" default:":8081" placeholder:"ADDRESS" help:"Address of the management API (default :8081)."`
+	Admin    admin.Config `embed:""`
+	Sweep    sweep.Config `embed:""`
+	Pipeline Pipeline     `embed:""`
 }
 
+// Run implements app.Program.
 func (p *PolicyReeval) Run(ctx context.Context, rt *app.Runtime) error {
-	if err := p.Admin.Validate(); err != nil {
+	if err := cmp.Or(p.Admin.Validate(), p.Sweep.Validate()); err != nil {
 		return err
 	}
-	kafka, err := stream.Connect(ctx, p.Kafka, rt.Log, rt.Metrics)
+	b, err := p.Pipeline.Open(ctx, rt.Log, rt.Metrics)
 	if err != nil {
 		return err
 	}
-	defer kafka.Close()
-	feed, err := kafka.Catalog(ctx)
-	if err != nil {
-		return err
-	}
-	defer feed.Close()
+	defer b.Close()
 	listener, err := app.Listen(ctx, "CAPLINE_LISTEN", p.Listen)
 	if err != nil {
 		return err
 	}
 	defer listener.Close()
-
-	api, err := admin.New(p.Admin, admin.Dependencies{Listener: listener, Catalog: feed, Retention: p.History.Retention}, rt.Log, rt.Metrics)
+	services, err := b.Management(p.Admin, p.Sweep, listener)
 	if err != nil {
 		return err
 	}
-	return rt.Serve(ctx, api)
+	return rt.Serve(ctx, services...)
+}
+
+// Management returns the management API and the sweeps behind it.
+func (b *Backends) Management(config admin.Config, sweeping sweep.Config, listener net.Listener) ([]app.Service, error) {
+	sweeps := b.Sweeps(sweeping)
+	api, err := admin.New(config, admin.Dependencies{Listener: listener, Catalog: b.Catalog, Retention: b.Logs.Retention()}, b.Log, b.Metrics)
+	return []app.Service{api, sweeps}, err
 }

@@ -91,7 +91,7 @@ func (p Policy) checkSuppress() error {
 }
 
 func (p Policy) checkZone() error {
-	_, err := loadZone(p.TimeZone)
+	_, err := LoadZone(p.TimeZone)
 	return err
 }
 
@@ -121,7 +121,8 @@ func (p Policy) checkCampaignEdge(edge time.Time) error {
 // file, and a catalog names the same few on every policy.
 var zones sync.Map
 
-func loadZone(name string) (*time.Location, error) {
+// LoadZone returns the IANA time zone with a name. The empty name is UTC.
+func LoadZone(name string) (*time.Location, error) {
 	if known, ok := zones.Load(name); ok {
 		if zone, ok := known.(*time.Location); ok {
 			return zone, nil

@@ -19,7 +19,7 @@ func Compile(p Policy) (*Rule, error) {
 	if err := p.Validate(); err != nil {
 		return nil, err
 	}
-	zone, err := loadZone(p.TimeZone)
+	zone, err := LoadZone(p.TimeZone)
 	if err != nil {
 		return nil, err
 	}
