@@ -89,10 +89,10 @@ func (c *tmpxDecodeCommand) Run(term *Terminal) error {
 	if err != nil {
 		return err
 	}
-	var token string
-	for _, slot := range c.Slots {
-		token += pixel.CleanBase64(slot)
+	for i, slot := range c.Slots {
+		c.Slots[i] = pixel.CleanBase64(slot)
 	}
+	token := strings.Join(c.Slots, "")
 	plain, err := ring.Keys().Open(token)
 	if err != nil {
 		return err

@@ -129,7 +129,7 @@ func (e *edge) send(method, target, header, body string) reply {
 		header += "\r\n"
 	}
 	must(fmt.Fprintf(conn, "%s %s HTTP/1.1\r\nHost: px\r\nContent-Length: %d\r\n%s\r\n%s", method, target, len(body), header, body))
-	response := must(http.ReadResponse(bufio.NewReader(conn), &http.Request{Method: method}))
+	response := must(http.ReadResponse(bufio.NewReader(conn), &http.Request{Method: method})) //nolint:bodyclose // It is closed next; must hides that.
 	defer response.Body.Close()
 	return reply{response, string(must(io.ReadAll(response.Body)))}
 }

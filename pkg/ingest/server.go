@@ -79,7 +79,7 @@ func (s *server) serve(ctx context.Context, ln net.Listener) error {
 	case <-ctx.Done():
 	}
 	_ = ln.Close() // Shutdown would miss a listener that Serve has not yet taken.
-	<-served
+	<-served       //nolint:errcheck // It can only say that the listener is closed.
 	stopping, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestTimeout+ackTimeout)
 	defer cancel()
 	if err := http.ShutdownWithContext(stopping); errors.Is(err, context.DeadlineExceeded) {

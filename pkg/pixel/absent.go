@@ -16,6 +16,9 @@ var noValue = map[string]bool{
 	"-1": true, "-2": true, "-1.0": true, "-2.0": true, "-": true, "--": true, "–": true, "—": true, "?": true,
 	"n/a": true, "na": true, "n.a.": true, `\n`: true, `\\n`: true,
 	"#n/a": true, "#nv": true, "#name?": true, "#null!": true, "#ref!": true, "#value!": true,
+	"nat": true, "missing": true, "blank": true, "void": true, "unset": true, "not set": true, "notset": true, "not_set": true,
+	"no value": true, "(no value)": true, "no id": true, "no_id": true, "not available": true, "unavailable": true,
+	"(unknown)": true, "n.a": true, "n/d": true, "k.a.": true, "#na": true, "#n/a n/a": true, "tbd": true, `\0`: true,
 	"impression_id": true, "package_id": true, "tmpx": true, "tmpx2": true, "cachebuster": true, "cachebusting": true,
 }
 

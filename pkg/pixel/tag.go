@@ -69,14 +69,14 @@ func (t Tag) URL(signatures Signatures) (string, error) {
 	if err := errors.Join(named.Validate(), signatures.Validate()); err != nil {
 		return "", err
 	}
-	tag := strings.TrimSuffix(strings.TrimRight(base.String(), "/"), Path) + Path + "?seller=" + url.QueryEscape(string(t.Package.Seller))
+	query := []string{"seller=" + url.QueryEscape(string(t.Package.Seller))}
 	for _, parameter := range [][2]string{
 		{"pkg", id}, {"sig", signatures.Sign(t.Package)}, {"imp_id", t.Macros.ImpressionID},
 		{"tmpx", t.Macros.Token}, {"tmpx2", t.Macros.Token2}, {"cb", t.Macros.CacheBuster},
 	} {
 		if parameter[1] != "" {
-			tag += "&" + parameter[0] + "=" + parameter[1]
+			query = append(query, parameter[0]+"="+parameter[1])
 		}
 	}
-	return tag, nil
+	return strings.TrimSuffix(strings.TrimRight(base.String(), "/"), Path) + Path + "?" + strings.Join(query, "&"), nil
 }

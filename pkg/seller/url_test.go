@@ -22,7 +22,7 @@ func ExampleParse() {
 }
 
 var spellings = map[string]seller.URL{
-	" ads.example\n":                     "https://ads.example/",
+	"\tads.example\r\n":                  "https://ads.example/",
 	"ads.example:8443/Agent":             "https://ads.example:8443/Agent",
 	"Http://ADS.example.:0080#top":       "http://ads.example/",
 	"https://ads.example:/":              "https://ads.example/",
