@@ -1,8 +1,26 @@
 package cli
 
-import "example.com/capline/pkg/adminclient"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
 
-type catalogCommands struct{}
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+
+	"example.com/capline/pkg/admin"
+	"example.com/capline/pkg/adminclient"
+)
+
+type catalogCommands struct {
+	Policy   policyCommand   `cmd:"" group:"Manage" help:"Put, get, list, pause and delete policies."`
+	Package  packageCommand  `cmd:"" group:"Manage" help:"Put, get, list, pause and delete packages."`
+	Apply    applyCommand    `cmd:"" group:"Manage" help:"Make the catalog match a YAML or JSON file."`
+	Export   exportCommand   `cmd:"" group:"Manage" help:"Print the catalog as a file for apply."`
+	Validate validateCommand `cmd:"" group:"Manage" help:"Check a catalog file, without a server."`
+	History  historyCommand  `cmd:"" group:"Manage" help:"Show what changed and when, newest first."`
+}
 
 // apiFlags are embedded by every command that calls the management API.
 type apiFlags struct {
@@ -10,3 +28,65 @@ type apiFlags struct {
 }
 
 func (f apiFlags) client() (*adminclient.Client, error) { return adminclient.New(f.API) }
+
+// ask makes one call to the API and shows its answer.
+func ask[T any](term *Terminal, flags apiFlags, call func(*adminclient.Client) (T, error), forPeople func(T)) error {
+	client, err := flags.client()
+	if err != nil {
+		return err
+	}
+	answer, err := call(client)
+	if err != nil {
+		return err
+	}
+	return show(term, answer, func() { forPeople(answer) })
+}
+
+// changeFlags are embedded by every command that changes the catalog.
+type changeFlags struct {
+	apiFlags `embed:""`
+	Wait     bool `env:"-" help:"Return only when cap state has been swept for the change."`
+}
+
+// change makes one change, which also returns how to say what it did.
+func (f changeFlags) change(ctx context.Context, term *Terminal, apply func(*adminclient.Client) (admin.Outcome, string, error)) error {
+	client, err := f.client()
+	if err != nil {
+		return err
+	}
+	outcome, done, err := apply(client)
+	if err != nil {
+		return err
+	}
+	if err := show(term, outcome, func() { term.Printf("%s (revision %d)\n", done, outcome.Revision) }); err != nil {
+		return err
+	}
+	return f.settle(ctx, term, client, outcome)
+}
+
+func (f changeFlags) settle(context.Context, *Terminal, *adminclient.Client, admin.Outcome) error {
+	return nil
+}
+
+// replacing says what a put did, given what the request for the old value returned.
+func replacing(name, old, now string, getErr error, outcome admin.Outcome) string {
+	switch refusal, _ := errors.AsType[*admin.Error](getErr); {
+	case !outcome.Changed:
+		return fmt.Sprintf("unchanged %s: %s", name, now)
+	case refusal != nil && refusal.Status == http.StatusNotFound:
+		return fmt.Sprintf("created %s: %s", name, now)
+	case getErr != nil:
+		return fmt.Sprintf("put %s: %s", name, now)
+	}
+	return fmt.Sprintf("changed %s: %s -> %s", name, old, now)
+}
+
+var english = message.NewPrinter(language.English)
+
+// counted writes "1 policy" or "1,200 policies".
+func counted[N int | int64](n N, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return english.Sprintf("%d %s", n, many)
+}

@@ -16,14 +16,15 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"example.com/capline/pkg/catalogfile"
 	"example.com/capline/pkg/policy"
 )
 
 // Limits of a request's body, in bytes.
 const (
 	MaxBody = 256 << 10
-	// MaxCatalogBody holds about 500,000 packages with two labels each.
-	MaxCatalogBody = 64 << 20
+
+	MaxCatalogBody = catalogfile.MaxSize
 )
 
 // decode reads a request's body. A field that T lacks, or has in another case,

@@ -55,7 +55,7 @@ func getPolicy(r *request) (catalogfile.Policy, error) {
 // policyBody is a policy as a request gives it.
 type policyBody struct {
 	catalogfile.Policy
-	// Max tells a zero from no maximum: whoever writes 0 wants no impressions, not any number.
+	// Max tells a zero from no maximum: whoever writes 0 for a window wants no impressions, not any number.
 	Max *int `json:"max_impression_count"`
 }
 
@@ -64,7 +64,7 @@ func (b policyBody) policy() (catalogfile.Policy, error) {
 	if b.Max == nil {
 		return p, nil
 	}
-	if p.Max = *b.Max; p.Max == 0 {
+	if p.Max = *b.Max; p.Max == 0 && p.Window != (policy.Window{}) {
 		return p, catalogfile.ErrZeroMax
 	}
 	return p, nil

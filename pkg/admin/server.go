@@ -18,6 +18,8 @@ import (
 	"go.uber.org/zap"
 
 	"example.com/capline/internal/bearer"
+	"example.com/capline/internal/httpserve"
+	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/policy"
 	"example.com/capline/pkg/stream"
 )
@@ -42,6 +44,7 @@ type Dependencies struct {
 	Listener  net.Listener
 	Catalog   *stream.Catalog
 	Retention policy.Retention
+	Resolver  identity.Resolver
 }
 
 // Server is the management API.
@@ -93,19 +96,5 @@ func (s *Server) Run(ctx context.Context) error {
 		Handler: s, ErrorLog: zap.NewStdLog(s.log),
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 32 << 10,
 	}
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(s.deps.Listener) }()
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
-	}
-	// A change is done well within this. A long read is cut off, and loses nothing.
-	const grace = 5 * time.Second
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
-	defer cancel()
-	if server.Shutdown(ctx) != nil {
-		return server.Close()
-	}
-	return nil
+	return httpserve.Until(ctx, server, s.deps.Listener)
 }

@@ -1,0 +1,170 @@
+package catalogfile
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"example.com/capline/pkg/catalog"
+	"example.com/capline/pkg/policy"
+)
+
+// MaxSize is the largest catalog, in bytes: about 500,000 packages with two labels each.
+const MaxSize = 64 << 20
+
+// Problem is something to mend at one line of a file.
+type Problem struct {
+	Line    int    `json:"line"`
+	Field   string `json:"field,omitempty"`
+	Message string `json:"message"`
+}
+
+// Error gives the field and the message, without the line.
+func (p Problem) Error() string {
+	if p.Field == "" {
+		return p.Message
+	}
+	return p.Field + ": " + p.Message
+}
+
+// Source is a file as it was read.
+type Source struct {
+	// File must not be used unless there are no Problems.
+	File File
+	// Problems are in the order of their lines.
+	Problems []Problem
+	// Warnings are valid, but unlikely to be meant.
+	Warnings []Problem
+
+	// entries holds the node of each of File's policies and packages.
+	entries map[Section][]*yaml.Node
+}
+
+// Read reads and checks a catalog in YAML or JSON, in UTF-8 or in UTF-16 with a
+// byte order mark. Several documents make one catalog. The error is for a file
+// that cannot be read at all; what is wrong inside it is in Source.Problems.
+//
+// Values are read as the text that was typed, so the ids 007, 1e3 and no stay as they are.
+func Read(r io.Reader, retention policy.Retention) (*Source, error) {
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), MaxSize+1))
+	switch {
+	case err != nil:
+		return nil, err
+	case len(text) > MaxSize:
+		return nil, fmt.Errorf("a catalog file has at most %d MB", MaxSize>>20)
+	case !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0:
+		return nil, errors.New("the file is not UTF-8 text: save it as UTF-8")
+	}
+	s := &Source{File: File{Version, []Policy{}, []catalog.Package{}}, entries: map[Section][]*yaml.Node{}}
+	if root := parseJSON(text); root != nil {
+		s.readDocument(root)
+	} else if err := s.readYAML(text); err != nil {
+		return nil, err
+	}
+	for _, fault := range s.File.Check(&catalog.Snapshot{}, retention) {
+		s.note(s.entries[fault.Section][fault.Index], fault.Err)
+	}
+	slices.SortStableFunc(s.Problems, func(a, b Problem) int { return cmp.Compare(a.Line, b.Line) })
+	s.warnOfCase()
+	return s, nil
+}
+
+// Locate turns a fault that the management API found, at a field such as
+// "policies[3].window", into a Problem. Its Line is zero if the file has no such entry.
+func (s *Source) Locate(field, message string) Problem {
+	section, rest, _ := strings.Cut(field, "[")
+	index, name, _ := strings.Cut(rest, "].")
+	entries := s.entries[Section(section)]
+	if i, err := strconv.Atoi(index); err == nil && i >= 0 && i < len(entries) {
+		return Problem{lineOf(entries[i], name), name, message}
+	}
+	return Problem{0, field, message}
+}
+
+// note records an error in an entry, at the line of its field if it names one.
+func (s *Source) note(entry *yaml.Node, err error) {
+	problem, placed := errors.AsType[Problem](err)
+	if fault, ok := errors.AsType[*policy.FieldError](err); ok {
+		problem = Problem{lineOf(entry, fault.Field), fault.Field, fault.Err.Error()}
+	} else if !placed {
+		problem = Problem{entry.Line, "", err.Error()}
+	}
+	s.Problems = append(s.Problems, problem)
+}
+
+func (s *Source) readYAML(text []byte) error {
+	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
+		var document yaml.Node
+		switch err := decoder.Decode(&document); {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return fmt.Errorf("the file is neither YAML nor JSON: %s", strings.TrimPrefix(err.Error(), "yaml: "))
+		}
+		s.readDocument(document.Content[0])
+	}
+}
+
+func (s *Source) readDocument(root *yaml.Node) {
+	if isNull(root) {
+		return
+	}
+	top, err := readMapping(root, "the file", "version", "policies", "packages", "$schema")
+	if err != nil {
+		s.note(root, err)
+		return
+	}
+	if version := top.text("version"); version != "" && strings.TrimSuffix(version, ".0") != strconv.Itoa(Version) {
+		top.fail("version", "this program reads version %d, not %s", Version, version)
+	}
+	s.File.Policies = readEntries(s, s.File.Policies, Policies, top.list("policies"), readPolicy)
+	s.File.Packages = readEntries(s, s.File.Packages, Packages, top.list("packages"), readPackage)
+	if top.err != nil {
+		s.note(root, top.err)
+	}
+}
+
+func readEntries[T any](s *Source, into []T, section Section, nodes []*yaml.Node, read func(*yaml.Node) (T, error)) []T {
+	for _, node := range nodes {
+		if node = resolve(node); isNull(node) {
+			continue
+		}
+		entry, err := read(node)
+		if err != nil {
+			s.note(node, err)
+			continue
+		}
+		into, s.entries[section] = append(into, entry), append(s.entries[section], node)
+	}
+	return into
+}
+
+// warnOfCase finds labels that would cap nothing, because they differ from a policy's only in case.
+func (s *Source) warnOfCase() {
+	known, byLowerCase := map[policy.Label]bool{}, map[string]policy.Label{}
+	for _, p := range s.File.Policies {
+		known[p.Label], byLowerCase[strings.ToLower(string(p.Label))] = true, p.Label
+	}
+	for i, p := range s.File.Packages {
+		for _, label := range p.Labels {
+			if known[label] {
+				continue
+			}
+			known[label] = true
+			if like, ok := byLowerCase[strings.ToLower(string(label))]; ok {
+				s.Warnings = append(s.Warnings, Problem{lineOf(s.entries[Packages][i], "fcap_keys"), "fcap_keys",
+					fmt.Sprintf("%s has no policy here, but %s has: labels are case-sensitive", label, like)})
+			}
+		}
+	}
+}

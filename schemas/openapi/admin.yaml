@@ -1,0 +1,270 @@
+openapi: 3.0.3
+info:
+  title: Capline management API
+  version: "1"
+  description: |
+    What policy-reeval serves. A 200 to a change means that it is on the topic and holds for every later impression.
+    Every response to a valid token and query has the header Capline-Revision. An unknown field or parameter is a 400.
+security:
+  - bearer: []
+paths:
+  /v1/policies:
+    get:
+      operationId: listPolicies
+      summary: List policies, by label.
+      parameters:
+        - $ref: "#/components/parameters/Search"
+        - $ref: "#/components/parameters/After"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200":
+          description: One page.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [revision, policies]
+                properties:
+                  revision: { $ref: "#/components/schemas/Revision" }
+                  policies: { type: array, items: { $ref: "#/components/schemas/Policy" } }
+                  next: { type: string, description: The parameter `after` of the next page. }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/policies/{fcap_key}:
+    parameters:
+      - $ref: "#/components/parameters/LabelInPath"
+    get:
+      operationId: getPolicy
+      summary: Read a label's policy.
+      responses:
+        "200":
+          description: The policy, as PUT takes it.
+          content:
+            application/json: { schema: { $ref: "#/components/schemas/Policy" } }
+        default: { $ref: "#/components/responses/Error" }
+    put:
+      operationId: putPolicy
+      summary: Create a label's policy, or replace all of it.
+      requestBody:
+        required: true
+        content:
+          application/json: { schema: { $ref: "#/components/schemas/Policy" } }
+      responses:
+        "200": { $ref: "#/components/responses/Outcome" }
+        default: { $ref: "#/components/responses/Error" }
+    delete:
+      operationId: deletePolicy
+      summary: Delete a label's policy.
+      responses:
+        "200": { $ref: "#/components/responses/Outcome" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/packages:
+    get:
+      operationId: getPackages
+      summary: Read one package, or without package_id list packages, by seller and id.
+      parameters:
+        - $ref: "#/components/parameters/Seller"
+        - $ref: "#/components/parameters/PackageID"
+        - $ref: "#/components/parameters/Label"
+        - $ref: "#/components/parameters/Search"
+        - $ref: "#/components/parameters/After"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200":
+          description: The package, or one page.
+          content:
+            application/json:
+              schema:
+                oneOf:
+                  - $ref: "#/components/schemas/Package"
+                  - type: object
+                    additionalProperties: false
+                    required: [revision, packages]
+                    properties:
+                      revision: { $ref: "#/components/schemas/Revision" }
+                      packages: { type: array, items: { $ref: "#/components/schemas/Package" } }
+                      next: { type: string, description: The parameter `after` of the next page. }
+        default: { $ref: "#/components/responses/Error" }
+    put:
+      operationId: putPackage
+      summary: Register a package, or replace all of it.
+      requestBody:
+        required: true
+        content:
+          application/json: { schema: { $ref: "#/components/schemas/Package" } }
+      responses:
+        "200": { $ref: "#/components/responses/Outcome" }
+        default: { $ref: "#/components/responses/Error" }
+    delete:
+      operationId: deletePackage
+      summary: Delete a package. Its past impressions still count.
+      parameters:
+        - { name: seller_agent_url, in: query, required: true, schema: { type: string } }
+        - { name: package_id, in: query, required: true, schema: { type: string } }
+      responses:
+        "200": { $ref: "#/components/responses/Outcome" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/catalog:
+    get:
+      operationId: exportCatalog
+      summary: Read all policies and packages at one revision.
+      responses:
+        "200":
+          description: The catalog, as POST takes it.
+          content:
+            application/json: { schema: { $ref: "#/components/schemas/Catalog" } }
+        default: { $ref: "#/components/responses/Error" }
+    post:
+      operationId: applyCatalog
+      summary: Make the catalog match the body. Every entry is checked first, and only differences are written.
+      parameters:
+        - { name: prune, in: query, description: Delete what the body does not list. Refused for an empty body., schema: { type: boolean, default: false } }
+        - { name: dry_run, in: query, description: Change nothing., schema: { type: boolean, default: false } }
+      requestBody:
+        required: true
+        content:
+          application/json: { schema: { $ref: "#/components/schemas/Catalog" } }
+      responses:
+        "200":
+          description: What was done, or would be.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [revision, changed, edits, unlisted]
+                properties:
+                  revision: { $ref: "#/components/schemas/Revision" }
+                  changed: { type: boolean }
+                  unlisted: { type: integer, description: How many entries prune would have deleted. }
+                  edits:
+                    type: array
+                    items:
+                      allOf:
+                        - $ref: "#/components/schemas/Change"
+                        - properties:
+                            old_policy: { $ref: "#/components/schemas/Policy" }
+                            old_package: { $ref: "#/components/schemas/Package" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/history:
+    get:
+      operationId: history
+      summary: List changes, newest first.
+      parameters:
+        - $ref: "#/components/parameters/Label"
+        - $ref: "#/components/parameters/Seller"
+        - $ref: "#/components/parameters/PackageID"
+        - { name: before, in: query, description: Only changes before this revision., schema: { type: integer, minimum: 1 } }
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200":
+          description: One page.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [revision, changes]
+                properties:
+                  revision: { $ref: "#/components/schemas/Revision" }
+                  next: { type: integer, description: The parameter `before` of the next page. }
+                  changes:
+                    type: array
+                    items:
+                      allOf:
+                        - $ref: "#/components/schemas/Change"
+                        - required: [revision, at]
+                          properties:
+                            revision: { $ref: "#/components/schemas/Revision" }
+                            at: { type: string, format: date-time }
+        default: { $ref: "#/components/responses/Error" }
+components:
+  securitySchemes:
+    bearer: { type: http, scheme: bearer, description: CAPLINE_ADMIN_TOKEN or one of CAPLINE_EXTRA_ADMIN_TOKENS. }
+  parameters:
+    LabelInPath: { name: fcap_key, in: path, required: true, schema: { $ref: "#/components/schemas/Label" } }
+    Label: { name: fcap_key, in: query, schema: { $ref: "#/components/schemas/Label" } }
+    Seller: { name: seller_agent_url, in: query, schema: { type: string } }
+    PackageID: { name: package_id, in: query, schema: { type: string } }
+    Search: { name: q, in: query, description: "Part of a name, in any case.", schema: { type: string } }
+    After: { name: after, in: query, description: The `next` of the page before., schema: { type: string } }
+    Limit: { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 10000, default: 100 } }
+  responses:
+    Outcome:
+      description: The change is on the topic, or the catalog already said so.
+      headers:
+        Capline-Revision: { required: true, schema: { $ref: "#/components/schemas/Revision" } }
+      content:
+        application/json:
+          schema:
+            type: object
+            additionalProperties: false
+            required: [revision, changed]
+            properties:
+              revision: { $ref: "#/components/schemas/Revision" }
+              changed: { type: boolean, description: False when nothing had to be written. }
+    Error:
+      description: 400, 401, 404, 405 and 413 change nothing. After a 503, send the request again.
+      content:
+        application/json:
+          schema:
+            allOf:
+              - $ref: "#/components/schemas/Problem"
+              - properties:
+                  more: { type: array, maxItems: 99, items: { $ref: "#/components/schemas/Problem" } }
+  schemas:
+    Problem:
+      type: object
+      required: [message]
+      properties:
+        field: { type: string, example: "packages[3].fcap_keys" }
+        message: { type: string }
+    Revision: { type: integer, format: int64, minimum: 0, description: How many changes the catalog holds. }
+    Label: { type: string, pattern: "^[a-zA-Z0-9_-]+(:[a-zA-Z0-9_-]+)+$", maxLength: 256, example: "campaign:42" }
+    Window:
+      type: object
+      additionalProperties: false
+      required: [interval, unit]
+      properties:
+        interval: { type: integer, minimum: 1 }
+        unit: { type: string, enum: [seconds, minutes, hours, days, weeks, months, campaign] }
+    Policy:
+      type: object
+      description: A maximum with its window, a cooldown, or both. fcap_key may be left out where the path gives it.
+      additionalProperties: false
+      properties:
+        fcap_key: { $ref: "#/components/schemas/Label" }
+        max_impression_count: { type: integer, minimum: 1, maximum: 10000 }
+        window: { $ref: "#/components/schemas/Window" }
+        suppress: { $ref: "#/components/schemas/Window" }
+        time_zone: { type: string, example: Europe/Berlin }
+        starts_at: { type: string, format: date-time }
+        ends_at: { type: string, format: date-time }
+        active: { type: boolean, default: true }
+    Package:
+      type: object
+      additionalProperties: false
+      required: [seller_agent_url, package_id, fcap_keys]
+      properties:
+        seller_agent_url: { type: string, maxLength: 2048 }
+        package_id: { type: string, minLength: 1, maxLength: 256 }
+        fcap_keys: { type: array, maxItems: 64, items: { $ref: "#/components/schemas/Label" } }
+        active: { type: boolean, default: true }
+    Catalog:
+      type: object
+      additionalProperties: false
+      properties:
+        version: { type: integer, enum: [1] }
+        policies: { type: array, items: { $ref: "#/components/schemas/Policy" } }
+        packages: { type: array, items: { $ref: "#/components/schemas/Package" } }
+    Change:
+      type: object
+      required: [kind]
+      properties:
+        kind: { type: string, enum: [put_policy, delete_policy, put_package, delete_package, erase, repair] }
+        fcap_key: { $ref: "#/components/schemas/Label" }
+        seller_agent_url: { type: string }
+        package_id: { type: string }
+        policy: { $ref: "#/components/schemas/Policy" }
+        package: { $ref: "#/components/schemas/Package" }
+        identities: { type: integer, description: How many were erased. }
