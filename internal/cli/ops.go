@@ -1,3 +1,44 @@
 package cli
 
-type opsCommands struct{}
+import (
+	"context"
+	"fmt"
+
+	"example.com/capline/internal/doctor"
+	"example.com/capline/internal/program"
+	"example.com/capline/pkg/stream"
+)
+
+type opsCommands struct {
+	Doctor doctorCommand `cmd:"" group:"Operate" help:"Check Kafka, Valkey, keys and clocks, and say how to mend what is wrong."`
+}
+
+type doctorCommand struct {
+	Kafka   stream.Config   `embed:""`
+	Stores  program.Stores  `embed:""`
+	History program.History `embed:""`
+	Keys    string          `name:"tmpx-keys" placeholder:"FILE" help:"JWK Set of the private TMPX keys."`
+	Strict  bool            `env:"-" help:"Exit with 1 on a warning too."`
+}
+
+func (c *doctorCommand) Run(ctx context.Context, term *Terminal) error {
+	var report doctor.Report
+	report.Kafka(ctx, c.Kafka, c.History.Retention)
+	report.Valkey(ctx, "CAPLINE_VALKEY_URL", c.Stores.URL, c.Stores.Security)
+	if c.Stores.CapURL != "" && c.Stores.CapURL != c.Stores.URL {
+		report.Valkey(ctx, "CAPLINE_CAP_VALKEY_URL", c.Stores.CapURL, c.Stores.CapSecurity)
+	}
+	report.Keys(c.Keys)
+
+	rows := [][]string{{"STATUS", "SUBJECT", "DETAIL"}}
+	for _, finding := range report.Findings {
+		rows = append(rows, []string{string(finding.Status), finding.Subject, finding.Detail})
+	}
+	if err := show(term, report, func() { term.Table(rows...) }); err != nil {
+		return err
+	}
+	if failures, warnings := report.Count(doctor.Failure), report.Count(doctor.Warning); failures > 0 || (c.Strict && warnings > 0) {
+		return fmt.Errorf("failures: %d, warnings: %d", failures, warnings)
+	}
+	return nil
+}

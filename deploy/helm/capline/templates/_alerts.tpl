@@ -1,0 +1,71 @@
+{{/* The alert rules. Each has a section of its name in docs/runbook.md. */}}
+{{- define "capline.alerts" -}}
+{{- $limits := .Values.monitoring.alerts -}}
+{{- /* The labels that the Prometheus Operator gives to what the ServiceMonitor scrapes. */ -}}
+{{- $ours := printf `namespace="%s", job="%s-metrics"` .Release.Namespace (include "capline.fullname" .) -}}
+- alert: CaplinePixelsUnavailable
+  expr: sum by (namespace) (rate(capline_ingest_refusals_total{ {{- $ours }}, reason="unavailable"}[2m])) > 0
+  for: 3m
+  labels: { severity: critical }
+  annotations:
+    summary: Ingest is answering 503, and pixels that are not retried are lost.
+- alert: CaplineProgramAbsent
+  # A program that is not running reports no lag.
+  expr: >-
+    absent(capline_consumer_lag_seconds{ {{- $ours }}, topic="pixels"})
+    or absent(capline_consumer_lag_seconds{ {{- $ours }}, topic="exposures"})
+    or absent(capline_consumer_lag_seconds{ {{- $ours }}, topic="cap-fires"})
+    or absent(capline_consumer_lag_seconds{ {{- $ours }}, topic="policy-changes"})
+  for: 5m
+  labels: { severity: critical }
+  annotations:
+    summary: {{ `Nothing is consuming the {{ $labels.topic }} topic.` }}
+- alert: CaplineLagging
+  expr: max by (namespace, topic) (capline_consumer_lag_seconds{ {{- $ours }}, topic!="policy-changes"}) > {{ int $limits.lagSeconds }}
+  for: 5m
+  labels: { severity: critical }
+  annotations:
+    summary: {{ `Caps are late, because the {{ $labels.topic }} topic is {{ $value | humanizeDuration }} behind.` }}
+- alert: CaplineValkeyDown
+  expr: min by (namespace, holds) (capline_valkey_up{ {{- $ours -}} }) == 0
+  for: 2m
+  labels: { severity: critical }
+  annotations:
+    summary: {{ `The Valkey that holds the {{ $labels.holds }} does not answer.` }}
+- alert: CaplineValkeyMemory
+  expr: >-
+    max by (namespace, server) (capline_valkey_memory_used_bytes{ {{- $ours -}} } / (capline_valkey_memory_limit_bytes{ {{- $ours -}} } > 0))
+    > {{ $limits.valkeyMemoryRatio }}
+  for: 10m
+  labels: { severity: warning }
+  annotations:
+    summary: {{ `Valkey at {{ $labels.server }} is {{ $value | humanizePercentage }} full.` }}
+- alert: CaplineValkeyLostWrites
+  expr: sum by (namespace) (increase(capline_consumer_rewinds_total{ {{- $ours -}} }[15m])) > 0
+  labels: { severity: warning }
+  annotations:
+    summary: Valkey has failed over or restarted. If it came back empty, it needs a replay.
+- alert: CaplineRefusals
+  expr: >-
+    sum by (namespace) (rate(capline_ingest_pixels_total{ {{- $ours }}, result="refused"}[10m]))
+    / sum by (namespace) (rate(capline_ingest_received_total{ {{- $ours -}} }[10m]))
+    > {{ $limits.refusedRatio }}
+  for: 15m
+  labels: { severity: warning }
+  annotations:
+    summary: {{ `Ingest refuses {{ $value | humanizePercentage }} of all pixels.` }}
+- alert: CaplineDeadLetters
+  expr: sum by (namespace, topic, reason) (increase(capline_consumer_dead_letters_total{ {{- $ours -}} }[30m])) > 0
+  labels: { severity: warning }
+  annotations:
+    summary: {{ `Records of {{ $labels.topic }} were set aside as {{ $labels.reason }}.` }}
+- alert: CaplineSweepStuck
+  # A large sweep may take long. A stuck one also stands still.
+  expr: >-
+    max by (namespace) (capline_consumer_lag_seconds{ {{- $ours }}, topic="policy-changes"}) > {{ int $limits.sweepSeconds }}
+    and sum by (namespace) (increase(capline_sweep_users_total{ {{- $ours -}} }[5m])) == 0
+  for: 1m
+  labels: { severity: warning }
+  annotations:
+    summary: {{ `A change to the catalog has waited {{ $value | humanizeDuration }} for its sweep.` }}
+{{- end -}}
