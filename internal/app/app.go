@@ -85,12 +85,13 @@ func run(ctx context.Context, name, description string, program Program) error {
 	if _, err := parser.Parse(os.Args[1:]); err != nil {
 		return err
 	}
-	tuneGC()
+	TuneGC()
 	log := newLogger(settings.LogLevel).Named(name)
-	rt, err := NewRuntime(ctx, log, settings.OpsListen)
+	ops, err := Listen(ctx, "CAPLINE_OPS_LISTEN", settings.OpsListen)
 	if err != nil {
 		return err
 	}
+	rt := NewRuntime(log, ops)
 	defer rt.Close()
 
 	log.Info("starting", zap.String("version", version()))

@@ -28,8 +28,6 @@ type Service interface {
 type Runtime struct {
 	Log     *zap.Logger
 	Metrics *prometheus.Registry
-	// OpsAddress is where /healthz, /readyz and /metrics are served.
-	OpsAddress net.Addr
 
 	ops *http.Server
 	// serving is nil while the program starts or stops.
@@ -47,12 +45,8 @@ func Listen(ctx context.Context, setting, address string) (net.Listener, error) 
 
 // NewRuntime starts serving the ops endpoints, so that a program that takes
 // long to start is alive but not ready.
-func NewRuntime(ctx context.Context, log *zap.Logger, opsListen string) (*Runtime, error) {
-	listener, err := Listen(ctx, "CAPLINE_OPS_LISTEN", opsListen)
-	if err != nil {
-		return nil, err
-	}
-	rt := &Runtime{Log: log, Metrics: prometheus.NewRegistry(), OpsAddress: listener.Addr()}
+func NewRuntime(log *zap.Logger, listener net.Listener) *Runtime {
+	rt := &Runtime{Log: log, Metrics: prometheus.NewRegistry()}
 	rt.Metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 
 	mux := http.NewServeMux()
@@ -65,7 +59,7 @@ func NewRuntime(ctx context.Context, log *zap.Logger, opsListen string) (*Runtim
 			log.Error("serving the ops endpoints", zap.Error(err))
 		}
 	}()
-	return rt, nil
+	return rt
 }
 
 func probe(check func() error) http.HandlerFunc {

@@ -11,6 +11,7 @@ import (
 	"go.uber.org/zap"
 
 	"example.com/capline/internal/app"
+	"example.com/capline/internal/dev"
 )
 
 // root is the command line. Each command has a method
@@ -19,7 +20,8 @@ import (
 //
 // Flags that are not settings carry the tag env:"-", so that no variable sets them.
 type root struct {
-	JSON            bool `name:"json" env:"-" help:"Print JSON instead of tables."`
+	JSON            bool       `name:"json" env:"-" help:"Print JSON instead of tables."`
+	DevFolder       dev.Folder `name:"dev-dir" placeholder:"DIR" help:"Folder of capline dev, where other commands find its settings. Default: capline/dev in the user's configuration folder."`
 	app.VersionFlag `embed:""`
 
 	Core     coreCommands     `embed:""`
@@ -54,8 +56,9 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	term := &Terminal{In: stdin, Out: stdout, Err: stderr, Log: app.NewConsoleLogger(zap.WarnLevel)}
 	// --help and --version ask to exit, and parsing then goes on to whatever is missing.
 	answered := false
+	var fromDev devResolver
 	parser, err := newParser(&commands, kong.Writers(stdout, stderr), kong.Exit(func(int) { answered = true }),
-		kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(term))
+		kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(term, &commands), kong.Resolvers(&fromDev))
 	if err != nil {
 		return term.fail(err, 1)
 	}
@@ -67,6 +70,9 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		return term.fail(fmt.Errorf("%w (see --help)", err), 2)
 	}
 	term.JSON = commands.JSON
+	if fromDev.used {
+		term.Remarkf("(with the settings of `capline dev`, from %s)", fromDev.folder)
+	}
 	if err := parsed.Run(); err != nil {
 		return term.fail(err, 1)
 	}

@@ -18,7 +18,7 @@ const (
 	sessionTimeout    = 9 * time.Second
 	heartbeatInterval = time.Second
 	// commitInterval bounds the work that a crash repeats.
-	commitInterval = 500 * time.Millisecond
+	commitInterval = 250 * time.Millisecond
 	commitTimeout  = 5 * time.Second
 	// revokeGrace lets a batch finish before its partitions move. A stalled one is abandoned.
 	revokeGrace = 2 * time.Second

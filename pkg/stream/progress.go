@@ -46,7 +46,7 @@ func (c *Cluster) AwaitHandled(ctx context.Context, topic Topic, program string)
 			return nil
 		}
 		select {
-		case <-time.After(commitInterval / 4):
+		case <-time.After(commitInterval / 5):
 		case <-ctx.Done():
 			return fmt.Errorf("waiting for %s, which is %d records behind: %w", program, ranges.Len(), context.Cause(ctx))
 		}
