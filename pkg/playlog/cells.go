@@ -61,7 +61,7 @@ var keptAsText = regexp.MustCompile(`^(?:=?"([^"]*)"|'([^']*)'|'(\d[^']*))$`)
 
 // clean returns what a cell says.
 func clean(cell string) string {
-	if cell = trim(cell); cell != "" && strings.Contains(`="'`, cell[:1]) {
+	if cell = trim(cell); cell != "" && strings.ContainsAny(cell[:1], `="'`) {
 		return trim(keptAsText.ReplaceAllString(cell, "$1$2$3"))
 	}
 	return cell

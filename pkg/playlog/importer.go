@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 
+	"example.com/capline/internal/walltime"
 	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/pixel"
 	"example.com/capline/pkg/policy"
@@ -34,7 +35,7 @@ type Publisher interface {
 // Importer imports files. It is safe for concurrent use.
 type Importer struct {
 	columns   *columns
-	zones     *zones
+	zone      *time.Location
 	charset   encoding.Encoding
 	retention policy.Retention
 	pixels    *pixel.Reader
@@ -43,15 +44,18 @@ type Importer struct {
 // New returns an Importer. Rows have no signatures, so pixels is made with [pixel.Unsigned].
 func New(config Config, pixels *pixel.Reader) (*Importer, error) {
 	columns, columnsErr := newColumns(config.Columns)
-	zones, zonesErr := newZones(config.TimeZone)
+	zone, zoneErr := walltime.Zone(config.TimeZone)
+	if zoneErr != nil {
+		zoneErr = fmt.Errorf("--time-zone: %w", zoneErr)
+	}
 	charset, err := htmlindex.Get(cmp.Or(config.Encoding, "utf-8"))
 	if err != nil {
 		err = fmt.Errorf("--encoding: %q is not known: name one such as windows-1252, utf-16le or shift_jis", config.Encoding)
 	}
-	if err := errors.Join(columnsErr, zonesErr, err); err != nil {
+	if err := errors.Join(columnsErr, zoneErr, err); err != nil {
 		return nil, err
 	}
-	return &Importer{columns, zones, charset, cmp.Or(config.Retention, policy.DefaultRetention), pixels}, nil
+	return &Importer{columns, zone, charset, cmp.Or(config.Retention, policy.DefaultRetention), pixels}, nil
 }
 
 // batchSize, in bytes, is about 500 rows: 30 ms of opening tokens for each round trip to Kafka.
@@ -165,7 +169,7 @@ func (im *Importer) exposure(r *row, produced time.Time) (e event.Exposure, deri
 	if err != nil {
 		return e, false, err
 	}
-	at, err := im.zones.parseTime(v[timeColumn])
+	at, err := parseTime(v[timeColumn], im.zone)
 	if err != nil {
 		return e, false, err
 	}

@@ -40,11 +40,24 @@ func TestARowWithNoIDGetsOneFromWhatItSays(t *testing.T) {
 
 func TestANumberThatIsAnIDKeepsItsDigits(t *testing.T) {
 	var text string
-	for _, id := range []string{"9007199254740992", "9007199254740993", "42.0", `"007"`, `"12e45"`} {
+	for _, id := range []string{"9007199254740992", "9007199254740993", "420.0", `"007"`, `"12e45"`} {
 		text += strings.Replace(objectA, `"a"`, id, 1) + "\n"
 	}
-	if got := importText(t, playlog.Config{}, text); fmt.Sprint(got.ids()) != "[007 12e45 42 9007199254740992 9007199254740993]" {
+	if got := importText(t, playlog.Config{}, text); fmt.Sprint(got.ids()) != "[007 12e45 420 9007199254740992 9007199254740993]" {
 		t.Errorf("got %v and %v", got.ids(), got.refusals)
+	}
+}
+
+func TestANumberThatASpreadsheetFormattedIsTheSameName(t *testing.T) {
+	got := importText(t, playlog.Config{}, "time;seller;pkg;tmpx;imp_id\nWHEN;URL;4200.0;TOKEN;1.234.567\nWHEN;URL;4,200;TOKEN;1234567,0\nWHEN;URL;4\u00a0200;TOKEN;1,234,567\n")
+	for _, e := range got.exposures {
+		if e.ID != "1234567" || e.Package.ID != "4200" {
+			t.Errorf("got %+v", e)
+		}
+	}
+	costs := importText(t, playlog.Config{}, "time,seller,pkg,tmpx,cost\nROW,1234.5\nROW,\"1.234,5\"\n")
+	if got.Imported != 3 || costs.Imported != 2 || len(costs.ids()) != 1 {
+		t.Errorf("got %+v and %+v", got, costs)
 	}
 }
 

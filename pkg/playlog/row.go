@@ -1,7 +1,6 @@
 package playlog
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -82,30 +81,17 @@ func (r *row) values() (v values, err error) {
 	if pkg := v[packageColumn]; strings.Count(pkg, `"`)%2 == 1 && strings.Trim(pkg, `"`) != pkg {
 		return v, refuse(MalformedRow, "pkg starts or ends with a stray quote")
 	}
-	if whole, isFloat := strings.CutSuffix(v[idColumn], ".0"); isFloat && isDigits(whole) && len(whole) <= floatDigits {
-		v[idColumn] = whole // A data frame makes floats of a column with gaps.
+	// No spreadsheet has formatted JSON.
+	if r.object == "" && pointGrouped.MatchString(v[packageColumn]) {
+		return v, refuse(RoundedNumber, "pkg is %.40s, which may be a number with points between its thousands: format the column as text, or if the points belong to the id, import JSON Lines", v[packageColumn])
 	}
-	return v, cmp.Or(v.checkName(packageColumn), v.checkName(idColumn))
-}
-
-// floatDigits is how many decimal digits a spreadsheet's or a data frame's number keeps.
-const floatDigits = 15
-
-// rounded matches a long number that went through a float. "12e45" does not match, and may be hex.
-var rounded = regexp.MustCompile(`^-?(\d[.,]\d+[eE]\+?\d+|\d[eE]\+\d+|\d{16,}[.,]0+)$`)
-
-// checkName refuses a name that has lost a part of itself, so that it may now equal another.
-func (v *values) checkName(which column) error {
-	switch name := v[which]; {
-	case strings.ContainsRune(name, unicode.ReplacementChar):
-		return refuse(BadEncoding, "%s is not valid text: name the file's encoding, as in --encoding windows-1252", which)
-	case strings.ContainsAny(name, ".,+") && rounded.MatchString(name):
-		return refuse(RoundedNumber, "%s is %.40s, a number whose last digits are lost: %s", which, name, unrounded)
+	for _, which := range [...]column{packageColumn, idColumn} {
+		if v[which], err = plainName(which, v[which], r.object == ""); err != nil {
+			break
+		}
 	}
-	return nil
+	return v, err
 }
-
-const unrounded = "import the original file, not one that a spreadsheet has saved"
 
 var spreadsheetError = regexp.MustCompile(`^#[\pL/0]+[!?]$`)
 
@@ -129,7 +115,7 @@ func (r *row) contentID(e *event.Exposure, at time.Time) string {
 	var others []string
 	for i, cell := range r.cells {
 		if h := r.headings[i]; h.column == other && h.name != "" && !pixel.Absent(cell) {
-			others = append(others, h.name+"="+cell)
+			others = append(others, h.name+"="+withoutNumberMarks(cell))
 		}
 	}
 	slices.Sort(others)

@@ -91,7 +91,7 @@ func (f *file) tableRow(first line) (row, bool) {
 	case err != nil:
 	case filled == 0:
 		return row{}, false
-	case (!timed || filled == 1 && !first.unended) && isRemark(cells):
+	case (!timed || filled == 1 && !first.unended) && h.isRemark(cells):
 		f.skipped++
 		return row{}, false
 	default:
@@ -122,7 +122,7 @@ var impressionPart = regexp.MustCompile(`://|^\d{4}[-/.\d]+[T ]\d|^\d{9}|^\d[.,]
 
 // isRemark reports whether cells that have no time are a title, a total or a
 // comment. Whatever has a token, or looks like a broken row, is not.
-func isRemark(cells []string) bool {
+func (h *header) isRemark(cells []string) bool {
 	filled := slices.DeleteFunc(slices.Clone(cells), func(cell string) bool { return cell == "" })
 	switch {
 	case slices.ContainsFunc(filled, sealedToken.MatchString):
@@ -132,5 +132,15 @@ func isRemark(cells []string) bool {
 	case impressionPart.MatchString(filled[0]):
 		return false
 	}
-	return len(filled) == 1 || len(filled) == 2 && cells[0] != "" && !strings.Contains(filled[1], "://")
+	return len(filled) == 1 || len(filled) == 2 && cells[0] != "" && !strings.Contains(filled[1], "://") || h.onlyOthers(cells)
+}
+
+// onlyOthers reports whether every column that an import reads is empty, as in a row of sums or units.
+func (h *header) onlyOthers(cells []string) bool {
+	for i, cell := range cells {
+		if cell != "" && (i >= len(h.headings) || h.headings[i].column != other) {
+			return false
+		}
+	}
+	return true
 }

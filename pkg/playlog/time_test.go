@@ -6,8 +6,11 @@ import (
 	"testing"
 	"time"
 
+	"example.com/capline/internal/walltime"
 	"example.com/capline/pkg/event"
 )
+
+// These tests cover internal/walltime too.
 
 // spellings gives, for each instant, ways to write it in Berlin.
 var spellings = map[string][]string{
@@ -35,8 +38,8 @@ var spellings = map[string][]string{
 	"2026-03-29T01:00:00Z": {"2026-03-29 03:00"},
 }
 
-func zonesOf(tb testing.TB, name string) *zones {
-	z, err := newZones(name)
+func zoneNamed(tb testing.TB, name string) *time.Location {
+	z, err := walltime.Zone(name)
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -44,10 +47,10 @@ func zonesOf(tb testing.TB, name string) *zones {
 }
 
 func TestATimeIsReadHoweverItIsSpelled(t *testing.T) {
-	berlin := zonesOf(t, "Europe/Berlin")
+	berlin := zoneNamed(t, "Europe/Berlin")
 	for want, texts := range spellings {
 		for _, text := range texts {
-			if at, err := berlin.parseTime(text); err != nil || at.UTC().Format(time.RFC3339Nano) != want {
+			if at, err := parseTime(text, berlin); err != nil || at.UTC().Format(time.RFC3339Nano) != want {
 				t.Errorf("%q is %v (%v), want %s", text, at.UTC(), err, want)
 			}
 		}
@@ -88,7 +91,7 @@ func TestAnUnclearTimeIsRefusedWithItsCause(t *testing.T) {
 		{"UTC", "2027-01-02 15:05:00 01:00", BadTime, "neither an offset"},
 		{"UTC", "2027-01-02 15:05:00 Europe/Atlantis", BadTime, "IANA"},
 	} {
-		at, err := zonesOf(t, c.zone).parseTime(c.text)
+		at, err := parseTime(c.text, zoneNamed(t, c.zone))
 		if r, ok := errors.AsType[*event.Rejection](err); !ok || r.Reason != c.reason || !strings.Contains(r.Detail, c.cause) {
 			t.Errorf("%q in %q is %v (%v), want %s and %q", c.text, c.zone, at, err, c.reason, c.cause)
 		}
@@ -101,13 +104,13 @@ func FuzzParseTime(f *testing.F) {
 			f.Add(text)
 		}
 	}
-	none, tokyo := zonesOf(f, ""), zonesOf(f, "+09:00")
+	tokyo := zoneNamed(f, "+09:00")
 	f.Fuzz(func(t *testing.T, text string) {
-		at, err := none.parseTime(text)
+		at, err := parseTime(text, nil)
 		if _, ok := errors.AsType[*event.Rejection](err); err != nil && !ok {
 			t.Fatalf("%v is not a rejection", err)
 		}
-		if elsewhere, _ := tokyo.parseTime(text); err == nil && !elsewhere.Equal(at) {
+		if elsewhere, _ := parseTime(text, tokyo); err == nil && !elsewhere.Equal(at) {
 			t.Errorf("it needs no zone to be %v, and with one it is %v", at, elsewhere)
 		}
 	})

@@ -1,0 +1,212 @@
+// Package deadletter lists, shows and redrives the records that a consumer set aside.
+//
+// A record is known by its origin, the place where it was first produced. It
+// may have several letters on the dead-letters topic: a consumer that crashes
+// writes one again, and so does a redrive that fails. It still counts once.
+//
+// A redrive numbers each copy in a header, which a further letter keeps, and
+// then writes a receipt to the dead-letters topic. So that topic alone tells
+// each record's [State], for as long as it holds the record.
+package deadletter
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unique"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"example.com/capline/pkg/event"
+	"example.com/capline/pkg/stream"
+)
+
+// HeaderRedrives counts how often a record has been redriven.
+const HeaderRedrives = "capline-redrives"
+
+// NoReason is the reason of a letter that something else than Capline wrote.
+const NoReason event.Reason = "unknown"
+
+// State is what has become of a record.
+type State string
+
+// The states.
+const (
+	// Waiting has never been redriven.
+	Waiting State = "waiting"
+	// Redriven was sent to its topic again, and has not come back.
+	Redriven State = "redriven"
+	// FailedAgain came back after its last redrive.
+	FailedAgain State = "failed_again"
+)
+
+// origin is a stream.Origin in little memory. The time tells apart the records of a topic that was made anew.
+type origin struct {
+	topic     unique.Handle[string]
+	partition int32
+	offset    int64
+	unixMilli int64
+}
+
+func compact(o stream.Origin) origin {
+	return origin{unique.Make(o.Topic), o.Partition, o.Offset, o.Timestamp.UnixMilli()}
+}
+
+// entry is what the topic says about one record.
+type entry struct {
+	// The last letter: its reason, its place, and the redrives that came before it.
+	reason    unique.Handle[event.Reason]
+	offset    int64
+	partition int32
+	redrives  int32
+	// receipted is the last redrive that has a receipt.
+	receipted int32
+	hasLetter bool
+}
+
+func (e entry) state() State {
+	switch {
+	case e.receipted > e.redrives:
+		return Redriven
+	case e.redrives > 0:
+		return FailedAgain
+	}
+	return Waiting
+}
+
+// Index is the state of every record on the dead-letters topic at one moment.
+// It takes about 150 bytes a record, and holds none of their contents.
+type Index struct {
+	kafka   *stream.Cluster
+	entries map[origin]entry
+	// details has one letter's detail for each reason and topic.
+	details map[groupKey]string
+}
+
+// Scan reads the whole dead-letters topic. progress, which may be nil, is told how many offsets are done.
+func Scan(ctx context.Context, kafka *stream.Cluster, progress func(done, total int64)) (*Index, error) {
+	if err := kafka.CheckTopics(ctx, stream.DeadLetters); err != nil {
+		return nil, err
+	}
+	ranges, err := kafka.Ranges(ctx, stream.DeadLetters)
+	if err != nil {
+		return nil, err
+	}
+	index, total := &Index{kafka, map[origin]entry{}, map[groupKey]string{}}, ranges.Len()
+	err = kafka.Read(ctx, stream.DeadLetters, ranges, func(_ context.Context, batch *stream.Batch) error {
+		for _, r := range batch.Records {
+			if receipt, ok := readReceipt(r); ok {
+				index.addReceipt(receipt)
+			} else {
+				index.addLetter(r)
+			}
+		}
+		if progress != nil {
+			progress(total-ranges.Len(), total)
+		}
+		return nil
+	})
+	return index, err
+}
+
+func (x *Index) addLetter(r *kgo.Record) {
+	from := stream.OriginOf(r)
+	text, _ := stream.Header(r, HeaderRedrives)
+	redrives, _ := strconv.ParseUint(text, 10, 30) // Zero if there is none.
+	e := x.entries[compact(from)]
+	if e.hasLetter && int32(redrives) < e.redrives {
+		return
+	}
+	name, _ := stream.Header(r, stream.HeaderReason)
+	reason := cmp.Or(event.Reason(name), NoReason)
+	x.entries[compact(from)] = entry{unique.Make(reason), r.Offset, r.Partition, int32(redrives), e.receipted, true}
+	x.details[groupKey{reason, x.topic(from.Topic)}], _ = stream.Header(r, stream.HeaderDetail)
+}
+
+// topic drops the prefix from the name of one of this deployment's topics.
+func (x *Index) topic(name string) stream.Topic {
+	return stream.Topic(strings.TrimPrefix(name, x.kafka.Name("")))
+}
+
+// id names a record for people, as in exposures/3/1207.
+func (x *Index) id(o origin) string {
+	return fmt.Sprintf("%s/%d/%d", x.topic(o.topic.Value()), o.partition, o.offset)
+}
+
+// Filter picks records. The zero Filter picks all.
+type Filter struct {
+	IDs     []string       `arg:"" optional:"" name:"id" help:"Only these records, as show names them: exposures/3/1207."`
+	Reasons []event.Reason `name:"reason" env:"-" placeholder:"REASON" help:"Only records with these reasons."`
+	Topics  []stream.Topic `name:"topic" env:"-" placeholder:"TOPIC" help:"Only records from these topics: exposures, pixels, cap-fires."`
+}
+
+type picked struct {
+	origin
+	entry
+}
+
+// pick returns the records that a filter picks, in the order of their last letters.
+func (x *Index) pick(f Filter) (all []picked, err error) {
+	topics := make([]stream.Topic, len(f.Topics))
+	for i, name := range f.Topics {
+		if topics[i] = x.topic(string(name)); !slices.Contains(stream.Topics(), topics[i]) {
+			return nil, fmt.Errorf("--topic: %q is not one of exposures, pixels and cap-fires", name)
+		}
+	}
+	found := map[string]bool{}
+	for o, e := range x.entries {
+		if !e.hasLetter || len(f.IDs) > 0 && !slices.Contains(f.IDs, x.id(o)) {
+			continue
+		}
+		if len(f.IDs) > 0 {
+			found[x.id(o)] = true
+		}
+		if allows(f.Reasons, e.reason.Value()) && allows(topics, x.topic(o.topic.Value())) {
+			all = append(all, picked{o, e})
+		}
+	}
+	for _, id := range f.IDs {
+		if !found[id] {
+			return nil, fmt.Errorf("no dead letter has the id %q: `capline dead-letters show` gives ids, such as exposures/3/1207", id)
+		}
+	}
+	slices.SortFunc(all, func(a, b picked) int {
+		return cmp.Or(cmp.Compare(a.entry.offset, b.entry.offset), cmp.Compare(a.entry.partition, b.entry.partition))
+	})
+	return all, nil
+}
+
+func allows[T comparable](only []T, value T) bool {
+	return len(only) == 0 || slices.Contains(only, value)
+}
+
+// read passes the last letters of some records to handle, a batch at a time.
+// It leaves out those that Kafka has deleted since the scan.
+func (x *Index) read(ctx context.Context, records []picked, handle func([]*kgo.Record, []picked) error) error {
+	type place struct {
+		partition int32
+		offset    int64
+	}
+	ranges, wanted := stream.Ranges{}, make(map[place]int, len(records))
+	for i, p := range records {
+		at := place{p.entry.partition, p.entry.offset}
+		r, known := ranges[at.partition]
+		if !known {
+			r.Start = at.offset
+		}
+		ranges[at.partition], wanted[at] = stream.Range{Start: min(r.Start, at.offset), End: max(r.End, at.offset+1)}, i
+	}
+	return x.kafka.Read(ctx, stream.DeadLetters, ranges, func(_ context.Context, batch *stream.Batch) error {
+		var letters []*kgo.Record
+		var of []picked
+		for _, r := range batch.Records {
+			if i, ok := wanted[place{r.Partition, r.Offset}]; ok {
+				letters, of = append(letters, r), append(of, records[i])
+			}
+		}
+		return handle(letters, of)
+	})
+}
