@@ -11,6 +11,7 @@ import (
 
 	"example.com/capline/pkg/admin"
 	"example.com/capline/pkg/adminclient"
+	"example.com/capline/pkg/catalog"
 )
 
 type catalogCommands struct {
@@ -20,6 +21,9 @@ type catalogCommands struct {
 	Export   exportCommand   `cmd:"" group:"Manage" help:"Print the catalog as a file for apply."`
 	Validate validateCommand `cmd:"" group:"Manage" help:"Check a catalog file, without a server."`
 	History  historyCommand  `cmd:"" group:"Manage" help:"Show what changed and when, newest first."`
+	Sweeps   sweepsCommand   `cmd:"" group:"Manage" help:"Show how far cap state has followed the changes."`
+	Reeval   reevalCommand   `cmd:"" group:"Operate" help:"Compare all cap state with the rule, and repair it."`
+	Erase    eraseCommand    `cmd:"" group:"Operate" help:"Forget identities: their impressions so far, and their caps."`
 }
 
 // apiFlags are embedded by every command that calls the management API.
@@ -61,11 +65,23 @@ func (f changeFlags) change(ctx context.Context, term *Terminal, apply func(*adm
 	if err := show(term, outcome, func() { term.Printf("%s (revision %d)\n", done, outcome.Revision) }); err != nil {
 		return err
 	}
-	return f.settle(ctx, term, client, outcome)
+	before := outcome.Revision
+	if outcome.Changed {
+		before--
+	}
+	return f.settle(ctx, term, client, before, outcome.Revision)
 }
 
-func (f changeFlags) settle(context.Context, *Terminal, *adminclient.Client, admin.Outcome) error {
-	return nil
+// settle waits for the sweep of a revision, if that was asked for. before is the revision that the change followed.
+func (f changeFlags) settle(ctx context.Context, term *Terminal, client *adminclient.Client, before, revision catalog.Revision) error {
+	if !f.Wait {
+		return nil
+	}
+	status, err := awaitSweep(ctx, term, client, revision)
+	if err == nil && !term.JSON && before < revision {
+		term.Printf("swept: %s\n", describeSweep(sweptSince(status, before)))
+	}
+	return err
 }
 
 // replacing says what a put did, given what the request for the old value returned.

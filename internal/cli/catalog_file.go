@@ -11,6 +11,7 @@ import (
 	"example.com/capline/internal/program"
 	"example.com/capline/pkg/admin"
 	"example.com/capline/pkg/adminclient"
+	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/catalogfile"
 	"example.com/capline/pkg/policy"
 )
@@ -132,7 +133,7 @@ func (c *applyCommand) Run(ctx context.Context, term *Terminal) error {
 	if err := show(term, applied, func() { c.describe(term, applied) }); err != nil || c.DryRun {
 		return err
 	}
-	return c.settle(ctx, term, client, applied.Outcome)
+	return c.settle(ctx, term, client, applied.Revision-catalog.Revision(len(applied.Edits)), applied.Revision)
 }
 
 // place gives line numbers to what the server refused.

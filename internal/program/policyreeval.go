@@ -5,9 +5,12 @@ import (
 	"context"
 	"net"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"example.com/capline/internal/app"
 	"example.com/capline/pkg/admin"
 	"example.com/capline/pkg/sweep"
+	"example.com/capline/pkg/traffic"
 )
 
 // PolicyReeval serves the management API, and sweeps after each change.
@@ -43,6 +46,11 @@ func (p *PolicyReeval) Run(ctx context.Context, rt *app.Runtime) error {
 // Management returns the management API and the sweeps behind it.
 func (b *Backends) Management(config admin.Config, sweeping sweep.Config, listener net.Listener) ([]app.Service, error) {
 	sweeps := b.Sweeps(sweeping)
-	api, err := admin.New(config, admin.Dependencies{Listener: listener, Catalog: b.Catalog, Retention: b.Logs.Retention()}, b.Log, b.Metrics)
-	return []app.Service{api, sweeps}, err
+	// Under `capline dev`, the process's own metrics include ingest's.
+	local, _ := b.Metrics.(prometheus.Gatherer)
+	monitor := traffic.New(b.Kafka, config.Traffic.Source(local))
+	api, err := admin.New(config, admin.Dependencies{
+		Listener: listener, Catalog: b.Catalog, Retention: b.Logs.Retention(), Sweeps: sweeps, Traffic: monitor,
+	}, b.Log, b.Metrics)
+	return []app.Service{api, sweeps, monitor}, err
 }

@@ -38,7 +38,7 @@ func (s *Server) keysOf(text string) ([]identity.Key, error) {
 	if err != nil {
 		return nil, err
 	}
-	keys := s.deps.Resolver.Keys(token)
+	keys := s.resolver.Keys(token)
 	if len(keys) == 0 {
 		return nil, errors.New("this token is no identity: it is all zeros, or a World ID of a party that is not in CAPLINE_WORLD_ID_RELYING_PARTIES")
 	}

@@ -22,12 +22,16 @@ import (
 	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/policy"
 	"example.com/capline/pkg/stream"
+	"example.com/capline/pkg/sweep"
+	"example.com/capline/pkg/traffic"
 )
 
 // Config holds the API's own settings.
 type Config struct {
-	Token       string   `name:"admin-token" help:"Bearer token of the management API. Required."`
-	ExtraTokens []string `name:"extra-admin-tokens" help:"Other tokens that are accepted too, comma-separated. For rotation."`
+	Token       string         `name:"admin-token" help:"Bearer token of the management API. Required."`
+	ExtraTokens []string       `name:"extra-admin-tokens" help:"Other tokens that are accepted too, comma-separated. For rotation."`
+	Pixel       PixelConfig    `embed:""`
+	Traffic     traffic.Config `embed:""`
 }
 
 // Validate names a setting that is wrong.
@@ -35,7 +39,7 @@ func (c Config) Validate() error {
 	if len(bearer.New(c.Token)) == 0 {
 		return errors.New("CAPLINE_ADMIN_TOKEN is not set: give it a long random value, such as the output of `openssl rand -hex 32`")
 	}
-	return nil
+	return c.Traffic.Validate()
 }
 
 // Dependencies are what the API works on. The caller opens and closes them.
@@ -43,14 +47,17 @@ type Dependencies struct {
 	// Listener is needed only by Run.
 	Listener  net.Listener
 	Catalog   *stream.Catalog
+	Traffic   *traffic.Monitor
+	Sweeps    *sweep.Service
 	Retention policy.Retention
-	Resolver  identity.Resolver
 }
 
 // Server is the management API.
 type Server struct {
 	deps     Dependencies
 	tokens   bearer.Tokens
+	resolver identity.Resolver
+	pixels   pixelTools
 	log      *zap.Logger
 	requests *prometheus.CounterVec
 
@@ -66,7 +73,12 @@ func New(config Config, deps Dependencies, log *zap.Logger, metrics prometheus.R
 	if err := config.Validate(); err != nil {
 		return nil, err
 	}
+	pixels, err := newPixelTools(config.Pixel)
+	if err != nil {
+		return nil, err
+	}
 	s := &Server{
+		resolver: config.Pixel.Reader.Identity.Resolver(), pixels: pixels,
 		deps: deps, tokens: bearer.New(append([]string{config.Token}, config.ExtraTokens...)...), log: log,
 		requests: promauto.With(metrics).NewCounterVec(prometheus.CounterOpts{
 			Name: "capline_admin_requests_total", Help: "Requests to the management API, by route and status.",
@@ -80,6 +92,9 @@ func New(config Config, deps Dependencies, log *zap.Logger, metrics prometheus.R
 	s.packageRoutes()
 	s.catalogRoutes()
 	s.historyRoutes()
+	s.sweepRoutes()
+	s.pixelRoutes()
+	s.trafficRoute()
 	s.insightRoutes()
 	return s, nil
 }

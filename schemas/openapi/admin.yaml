@@ -4,7 +4,7 @@ info:
   version: "1"
   description: |
     What policy-reeval serves. A 200 to a change means that it is on the topic and holds for every later impression.
-    Every response to a valid token and query has the header Capline-Revision. An unknown field or parameter is a 400.
+    The header Capline-Revision says which revision of the catalog an answer was made from. An unknown field or parameter is a 400.
 security:
   - bearer: []
 paths:
@@ -178,6 +178,142 @@ paths:
                             revision: { $ref: "#/components/schemas/Revision" }
                             at: { type: string, format: date-time }
         default: { $ref: "#/components/responses/Error" }
+  /v1/sweeps:
+    get:
+      operationId: sweeps
+      summary: Say how far cap state has followed the catalog.
+      responses:
+        "200":
+          description: A change is done once swept_revision has reached its revision.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [revision, swept_revision, sweeps]
+                properties:
+                  revision: { $ref: "#/components/schemas/Revision" }
+                  swept_revision: { $ref: "#/components/schemas/Revision" }
+                  sweeps: { type: array, description: "The latest 20, newest first.", items: { $ref: "#/components/schemas/Sweep" } }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/repair:
+    post:
+      operationId: repair
+      summary: Ask for a sweep of all cap state.
+      responses:
+        "200": { $ref: "#/components/responses/Outcome" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/audit:
+    post:
+      operationId: audit
+      summary: Count the entries that a repair would change, and change nothing.
+      responses:
+        "200":
+          description: What was found.
+          content:
+            application/json: { schema: { $ref: "#/components/schemas/Sweep" } }
+            application/x-ndjson: { schema: { $ref: "#/components/schemas/Line" } }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/erase:
+    post:
+      operationId: erase
+      summary: Forget identities' impressions so far, and their caps.
+      parameters:
+        - { name: wait_seconds, in: query, description: How long to wait for the sweep., schema: { type: integer, minimum: 0, maximum: 3600, default: 50 } }
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [identities]
+              properties:
+                identities: { type: array, minItems: 1, maxItems: 1000, items: { type: string, description: "A token such as rampid:abc, or a key." } }
+      responses:
+        "200":
+          description: The erasure is on the topic.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [revision, identities, swept]
+                properties:
+                  revision: { $ref: "#/components/schemas/Revision" }
+                  identities: { type: integer, description: How many distinct keys were named. }
+                  swept: { type: boolean, description: "Their data is gone. If false, it is once swept_revision has reached revision." }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/traffic:
+    get:
+      operationId: traffic
+      summary: The last five minutes of rate, lag and refusals, sampled every 3 s.
+      responses:
+        "200":
+          description: What this instance has seen.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [rates, lags, refusals, ingest_instances]
+                properties:
+                  rates:
+                    type: array
+                    description: Events a second, oldest first.
+                    items: { type: object, properties: { at: { type: string, format: date-time }, accepted: { type: number }, refused: { type: number } } }
+                  lags:
+                    type: array
+                    items: { type: object, properties: { program: { type: string }, records: { type: integer }, seconds: { type: number } } }
+                  refusals:
+                    type: array
+                    items: { type: object, properties: { reason: { type: string }, seller: { type: string }, recent: { type: integer }, total: { type: integer } } }
+                  ingest_instances: { type: integer }
+                  kafka_problem: { type: string }
+                  ingest_problem: { type: string }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/pixel:
+    get:
+      operationId: pixelTools
+      summary: Say whether this instance has the settings to build tags and check pixels.
+      responses:
+        "200":
+          description: A problem names the settings that are missing. That request is then a 409.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                properties: { pixel_url: { type: string }, tag_problem: { type: string }, check_problem: { type: string } }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/pixel/tag:
+    post:
+      operationId: tag
+      summary: Build a signed tracking URL.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [seller_agent_url]
+              properties:
+                seller_agent_url: { type: string }
+                package_id: { type: string, description: "Without it, the tag covers all of the seller's packages." }
+                dialect: { type: string, enum: [adcp, gam, vast], default: adcp }
+                pixel_url: { type: string, description: "Default: CAPLINE_PIXEL_URL." }
+      responses:
+        "200":
+          description: The tag.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [url, registered]
+                properties: { url: { type: string }, registered: { type: boolean, description: The catalog has the package. } }
+        default: { $ref: "#/components/responses/Error" }
 components:
   securitySchemes:
     bearer: { type: http, scheme: bearer, description: CAPLINE_ADMIN_TOKEN or one of CAPLINE_EXTRA_ADMIN_TOKENS. }
@@ -204,7 +340,7 @@ components:
               revision: { $ref: "#/components/schemas/Revision" }
               changed: { type: boolean, description: False when nothing had to be written. }
     Error:
-      description: 400, 401, 404, 405 and 413 change nothing. After a 503, send the request again.
+      description: 400, 401, 404, 405, 409 and 413 change nothing. After a 503, send the request again.
       content:
         application/json:
           schema:
@@ -268,3 +404,27 @@ components:
         policy: { $ref: "#/components/schemas/Policy" }
         package: { $ref: "#/components/schemas/Package" }
         identities: { type: integer, description: How many were erased. }
+    Sweep:
+      type: object
+      additionalProperties: false
+      required: [from_revision, to_revision, users_done, users_total, entries_raised, entries_lowered, started_at, seconds_left]
+      properties:
+        from_revision: { $ref: "#/components/schemas/Revision" }
+        to_revision: { $ref: "#/components/schemas/Revision" }
+        labels: { type: integer, description: How many labels the changes touched. }
+        identities_erased: { type: integer }
+        full: { type: boolean, description: The sweep reads everyone. }
+        users_done: { type: integer }
+        users_total: { type: integer, description: 0 while they are being listed. }
+        entries_raised: { type: integer, description: Missing or too short. }
+        entries_lowered: { type: integer, description: Too long or surplus. }
+        started_at: { type: string, format: date-time }
+        finished_at: { type: string, format: date-time }
+        seconds_left: { type: number }
+    Line:
+      type: object
+      description: For a client that accepts application/x-ndjson, long work answers in lines. The last holds the result or an error.
+      properties:
+        progress: { type: object, properties: { done: { type: integer }, total: { type: integer } } }
+        result: { type: object }
+        error: { $ref: "#/components/schemas/Problem" }

@@ -1,0 +1,165 @@
+package traffic
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/prometheus/client_golang/prometheus"
+	dto "github.com/prometheus/client_model/go"
+	"github.com/prometheus/common/expfmt"
+	"github.com/prometheus/common/model"
+)
+
+// The metrics of ingest that are read. The first is there before any pixel is.
+const (
+	receivedMetric = "capline_ingest_received_total"
+	refusalsMetric = "capline_ingest_refusals_total"
+)
+
+// Cause is why pixels were refused, and whose they were.
+type Cause struct {
+	Reason string `json:"reason"`
+	// Seller is "other" for one that has not sent a valid signature.
+	Seller string `json:"seller"`
+}
+
+// Counts are numbers of refused pixels.
+type Counts map[Cause]int64
+
+// Source reads the counters of each instance of ingest. With an error it still returns those that it could read.
+type Source func(context.Context) (map[string]Counts, error)
+
+// Config says where ingest's metrics are.
+type Config struct {
+	Ingest []string `name:"ingest-metrics" placeholder:"HOST:PORT" help:"Ops addresses of ingest, comma-separated, for the console's refusals. Every address that a name resolves to is read."`
+}
+
+// Validate names a setting that is wrong.
+func (c Config) Validate() error {
+	for _, address := range c.addresses() {
+		if _, _, err := net.SplitHostPort(address); err != nil || strings.Contains(address, "/") {
+			return errors.New("CAPLINE_INGEST_METRICS: write each address as host:port, with no scheme or path, as in ingest:9090")
+		}
+	}
+	return nil
+}
+
+func (c Config) addresses() []string {
+	return strings.Fields(strings.Join(c.Ingest, " "))
+}
+
+// Source reads the configured addresses. Without any it reads local, which may
+// be nil, and has ingest's metrics when ingest runs in this process.
+func (c Config) Source(local prometheus.Gatherer) Source {
+	if addresses := c.addresses(); len(addresses) > 0 {
+		// No proxy: these are the cluster's own addresses.
+		return scraper{addresses, &http.Client{Transport: &http.Transport{IdleConnTimeout: 10 * Interval}}}.read
+	}
+	errUnset := errors.New("CAPLINE_INGEST_METRICS is not set")
+	return func(context.Context) (map[string]Counts, error) {
+		if local == nil {
+			return nil, errUnset
+		}
+		// Another collector's failure does not spoil ingest's counters.
+		families, _ := local.Gather()
+		byName := map[string]*dto.MetricFamily{}
+		for _, family := range families {
+			byName[family.GetName()] = family
+		}
+		if counts, ok := countsOf(byName); ok {
+			return map[string]Counts{"local": counts}, nil
+		}
+		// Programs do not move in later, and some collectors ask a server.
+		local = nil
+		return nil, errUnset
+	}
+}
+
+func countsOf(families map[string]*dto.MetricFamily) (counts Counts, isIngest bool) {
+	counts = Counts{}
+	for _, metric := range families[refusalsMetric].GetMetric() {
+		var cause Cause
+		for _, label := range metric.GetLabel() {
+			switch label.GetName() {
+			case "reason":
+				cause.Reason = label.GetValue()
+			case "seller":
+				cause.Seller = label.GetValue()
+			}
+		}
+		counts[cause] += int64(metric.GetCounter().GetValue())
+	}
+	return counts, families[receivedMetric] != nil
+}
+
+type scraper struct {
+	addresses []string
+	client    *http.Client
+}
+
+func (s scraper) read(ctx context.Context) (map[string]Counts, error) {
+	targets, firstErr := s.resolve(ctx)
+	var mu sync.Mutex
+	var all sync.WaitGroup
+	instances := map[string]Counts{}
+	for _, target := range targets {
+		all.Go(func() {
+			counts, err := s.scrape(ctx, target)
+			mu.Lock()
+			defer mu.Unlock()
+			if firstErr = cmp.Or(firstErr, err); err == nil {
+				instances[target] = counts
+			}
+		})
+	}
+	all.Wait()
+	if firstErr != nil {
+		return instances, fmt.Errorf("CAPLINE_INGEST_METRICS: %w", firstErr)
+	}
+	return instances, nil
+}
+
+// resolve lists each instance once. One with two IP versions has an address in each, so IPv6 is used only alone.
+func (s scraper) resolve(ctx context.Context) (targets []string, firstErr error) {
+	for _, address := range s.addresses {
+		host, port, _ := net.SplitHostPort(address) // Validate has split it.
+		ips, err := net.DefaultResolver.LookupIP(ctx, "ip", cmp.Or(host, "localhost"))
+		firstErr = cmp.Or(firstErr, err)
+		hasV4 := slices.ContainsFunc(ips, func(ip net.IP) bool { return ip.To4() != nil })
+		for _, ip := range ips {
+			if target := net.JoinHostPort(ip.String(), port); (ip.To4() != nil) == hasV4 && !slices.Contains(targets, target) {
+				targets = append(targets, target)
+			}
+		}
+	}
+	return targets, firstErr
+}
+
+func (s scraper) scrape(ctx context.Context, target string) (Counts, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+target+"/metrics", nil)
+	if err != nil {
+		return nil, err
+	}
+	response, err := s.client.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	// Ingest has at most 8,000 series of refusals, of some 150 bytes.
+	const most = 16 << 20
+	parser := expfmt.NewTextParser(model.UTF8Validation)
+	families, err := parser.TextToMetricFamilies(io.LimitReader(response.Body, most))
+	counts, isIngest := countsOf(families)
+	if err != nil || !isIngest {
+		return nil, fmt.Errorf("%s does not serve ingest's metrics: give the port of its CAPLINE_OPS_LISTEN", target)
+	}
+	return counts, nil
+}
