@@ -9,6 +9,7 @@ import (
 
 	"example.com/capline/internal/app"
 	"example.com/capline/pkg/admin"
+	"example.com/capline/pkg/insight"
 	"example.com/capline/pkg/sweep"
 	"example.com/capline/pkg/traffic"
 )
@@ -51,6 +52,7 @@ func (b *Backends) Management(config admin.Config, sweeping sweep.Config, listen
 	monitor := traffic.New(b.Kafka, config.Traffic.Source(local))
 	api, err := admin.New(config, admin.Dependencies{
 		Listener: listener, Catalog: b.Catalog, Retention: b.Logs.Retention(), Sweeps: sweeps, Traffic: monitor,
+		Insight: insight.NewReader(insight.Config{Rate: sweeping.Rate}, b.Logs, b.Caps),
 	}, b.Log, b.Metrics)
 	return []app.Service{api, sweeps, monitor}, err
 }

@@ -20,6 +20,7 @@ import (
 	"example.com/capline/internal/bearer"
 	"example.com/capline/internal/httpserve"
 	"example.com/capline/pkg/identity"
+	"example.com/capline/pkg/insight"
 	"example.com/capline/pkg/policy"
 	"example.com/capline/pkg/stream"
 	"example.com/capline/pkg/sweep"
@@ -49,6 +50,7 @@ type Dependencies struct {
 	Catalog   *stream.Catalog
 	Traffic   *traffic.Monitor
 	Sweeps    *sweep.Service
+	Insight   *insight.Reader
 	Retention policy.Retention
 }
 

@@ -146,6 +146,82 @@ paths:
                             old_policy: { $ref: "#/components/schemas/Policy" }
                             old_package: { $ref: "#/components/schemas/Package" }
         default: { $ref: "#/components/responses/Error" }
+  /v1/inspect:
+    post:
+      operationId: inspect
+      summary: Explain why a user is capped, or not. It changes nothing.
+      parameters:
+        - { name: limit, in: query, description: The most impressions to list. All are counted., schema: { type: integer, minimum: 0, maximum: 20000, default: 200 } }
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [identities]
+              properties:
+                identities: { type: array, minItems: 1, maxItems: 16, description: Tokens or keys., items: { type: string, example: "rampid:abc" } }
+      responses:
+        "200":
+          description: The user's standing.
+          content:
+            application/json: { schema: { $ref: "#/components/schemas/Inspection" } }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/preview:
+    post:
+      operationId: previewChanges
+      summary: Say what some changes to policies and packages would do to cap state. It changes nothing.
+      parameters:
+        - { name: exact, in: query, description: "Read every user, not a sample.", schema: { type: boolean, default: false } }
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [changes]
+              properties:
+                changes: { type: array, minItems: 1, description: "In order, and of any kind but erase and repair.", items: { $ref: "#/components/schemas/Change" } }
+      responses:
+        "200":
+          description: The effect. With `Accept` of application/x-ndjson, lines of progress come first.
+          content:
+            application/json: { schema: { $ref: "#/components/schemas/Preview" } }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/catalog/preview:
+    post:
+      operationId: previewCatalog
+      summary: Say what applying a catalog would do to cap state. It changes nothing.
+      parameters:
+        - { name: exact, in: query, description: "Read every user, not a sample.", schema: { type: boolean, default: false } }
+        - { name: prune, in: query, description: As if what the body does not list were deleted., schema: { type: boolean, default: false } }
+      requestBody:
+        required: true
+        content:
+          application/json: { schema: { $ref: "#/components/schemas/Catalog" } }
+      responses:
+        "200":
+          description: The effect. With `Accept` of application/x-ndjson, lines of progress come first.
+          content:
+            application/json: { schema: { $ref: "#/components/schemas/Preview" } }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/reports/{fcap_key}:
+    get:
+      operationId: report
+      summary: Sum up a label's delivery, reach, frequency and over-delivery.
+      parameters:
+        - $ref: "#/components/parameters/LabelInPath"
+        - { name: from, in: query, description: "The first day, in the policy's time zone.", schema: { type: string, format: date } }
+        - { name: to, in: query, description: The last day., schema: { type: string, format: date } }
+        - { name: rows, in: query, description: "Add a row for each day and package, up to 250,000.", schema: { type: boolean, default: false } }
+      responses:
+        "200":
+          description: The report. With `Accept` of application/x-ndjson, lines of progress come first.
+          content:
+            application/json: { schema: { $ref: "#/components/schemas/Report" } }
+        default: { $ref: "#/components/responses/Error" }
   /v1/history:
     get:
       operationId: history
@@ -386,6 +462,154 @@ components:
         package_id: { type: string, minLength: 1, maxLength: 256 }
         fcap_keys: { type: array, maxItems: 64, items: { $ref: "#/components/schemas/Label" } }
         active: { type: boolean, default: true }
+    Inspection:
+      type: object
+      additionalProperties: false
+      required: [at, revision, identities, labels, impressions, impressions_total, stored, notes]
+      properties:
+        at: { type: string, format: date-time }
+        revision: { $ref: "#/components/schemas/Revision" }
+        identities:
+          type: array
+          description: Those that were asked about, and then linked ones.
+          items:
+            type: object
+            additionalProperties: false
+            required: [number, key, impressions]
+            properties:
+              number: { type: integer, description: "Its place in this list, from 1. The rest of the answer names it so." }
+              key: { type: string, pattern: "^[0-9a-f]{32}$" }
+              asked: { type: integer, description: "Its place in the request, from 1. Absent for a linked identity." }
+              impressions: { type: integer }
+              erased_at: { type: string, format: date-time }
+        labels: { type: array, description: The capped ones first., items: { $ref: "#/components/schemas/Standing" } }
+        impressions:
+          type: array
+          description: Newest first.
+          items:
+            type: object
+            additionalProperties: false
+            required: [at, identities, fcap_keys, counts_toward]
+            properties:
+              at: { type: string, format: date-time }
+              seller_agent_url: { type: string, description: "Absent, like package_id, if the package was never registered." }
+              package_id: { type: string }
+              identities: { type: array, items: { type: integer } }
+              fcap_keys: { type: array, description: The package's labels at that time., items: { $ref: "#/components/schemas/Label" } }
+              counts_toward: { type: array, description: The labels in whose window it is., items: { $ref: "#/components/schemas/Label" } }
+        impressions_total: { type: integer }
+        stored:
+          type: object
+          description: The asked identities' cap state, held against the rule.
+          additionalProperties: false
+          required: [agrees, entries, entries_wrong, differences]
+          properties:
+            agrees: { type: boolean }
+            entries: { type: integer }
+            entries_wrong: { type: integer }
+            differences:
+              type: array
+              maxItems: 20
+              items:
+                type: object
+                additionalProperties: false
+                required: [identity, field]
+                properties:
+                  identity: { type: integer }
+                  field: { type: string }
+                  stored_until: { type: string, format: date-time }
+                  expected_until: { type: string, format: date-time }
+        notes: { type: array, items: { type: string } }
+    Standing:
+      type: object
+      additionalProperties: false
+      required: [fcap_key, state, count, count_linked, stored_agrees, explanation]
+      properties:
+        fcap_key: { $ref: "#/components/schemas/Label" }
+        policy: { $ref: "#/components/schemas/Policy" }
+        state: { type: string, enum: [capped, cooldown, free, paused, no_policy] }
+        count: { type: integer, description: "Impressions in the window, or all of them if there is no maximum." }
+        count_linked: { type: integer, description: How many of them count through an identity that was not asked about. }
+        window_start: { type: string, format: date-time }
+        capped_until: { type: string, format: date-time, description: "When the cap lifts. Under a paused policy, when it would." }
+        capped_by: { type: string, format: date-time, description: The time of the impression that decides capped_until. }
+        stored_agrees: { type: boolean }
+        explanation: { type: string }
+    Estimate:
+      type: object
+      description: A number of identities. The true one is within the margin at least 19 times in 20.
+      additionalProperties: false
+      required: [value, margin]
+      properties:
+        value: { type: integer }
+        margin: { type: integer, description: 0 when exact. }
+    Preview:
+      type: object
+      additionalProperties: false
+      required: [at, revision, exact, sampled, users_read, identities, changed, newly_capped, freed, longer, shorter, labels, labels_touched]
+      properties:
+        at: { type: string, format: date-time }
+        revision: { $ref: "#/components/schemas/Revision" }
+        exact: { type: boolean }
+        sampled: { type: number, description: The share of users that was read. }
+        users_read: { type: integer }
+        identities: { $ref: "#/components/schemas/Estimate" }
+        changed: { $ref: "#/components/schemas/Estimate" }
+        newly_capped: { $ref: "#/components/schemas/Estimate" }
+        freed: { $ref: "#/components/schemas/Estimate" }
+        longer: { $ref: "#/components/schemas/Estimate" }
+        shorter: { $ref: "#/components/schemas/Estimate" }
+        labels_touched: { type: integer }
+        labels:
+          type: array
+          maxItems: 100
+          description: The touched labels that cap someone, those that change most first.
+          items:
+            type: object
+            additionalProperties: false
+            required: [fcap_key, capped_before, capped_after]
+            properties:
+              fcap_key: { $ref: "#/components/schemas/Label" }
+              capped_before: { $ref: "#/components/schemas/Estimate" }
+              capped_after: { $ref: "#/components/schemas/Estimate" }
+    Delivery:
+      type: object
+      description: Counts of impressions, with the day, seller and package that they are for, where those apply.
+      required: [impressions, context_only, over_delivered, over_delivered_late]
+      properties:
+        day: { type: string, format: date }
+        seller_agent_url: { type: string }
+        package_id: { type: string }
+        impressions: { type: integer }
+        context_only: { type: integer }
+        over_delivered: { type: integer, description: "Came while one of their identities was capped, under the present policy." }
+        over_delivered_late: { type: integer, description: Those whose cap was more than five minutes old. }
+    Report:
+      allOf:
+        - $ref: "#/components/schemas/Delivery"
+        - required: [fcap_key, at, revision, from, to, time_zone, identities_reached, identities_capped, frequency, sellers, packages, days, notes]
+          properties:
+            fcap_key: { $ref: "#/components/schemas/Label" }
+            policy: { $ref: "#/components/schemas/Policy" }
+            at: { type: string, format: date-time }
+            revision: { $ref: "#/components/schemas/Revision" }
+            from: { type: string, format: date }
+            to: { type: string, format: date }
+            time_zone: { type: string }
+            identities_reached: { type: integer, description: "Identities, not people." }
+            identities_capped: { type: integer, description: "Now, whatever the days." }
+            frequency:
+              type: array
+              items:
+                type: object
+                additionalProperties: false
+                required: [from, to, identities]
+                properties: { from: { type: integer }, to: { type: integer }, identities: { type: integer } }
+            sellers: { type: array, items: { $ref: "#/components/schemas/Delivery" } }
+            packages: { type: array, items: { $ref: "#/components/schemas/Delivery" } }
+            days: { type: array, items: { $ref: "#/components/schemas/Delivery" } }
+            rows: { type: array, items: { $ref: "#/components/schemas/Delivery" } }
+            notes: { type: array, items: { type: string } }
     Catalog:
       type: object
       additionalProperties: false

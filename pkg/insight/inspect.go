@@ -1,0 +1,262 @@
+package insight
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"example.com/capline/pkg/catalog"
+	"example.com/capline/pkg/exposure"
+	"example.com/capline/pkg/identity"
+	"example.com/capline/pkg/policy"
+)
+
+// maxLinked is how many linked identities have their own caps worked out. A
+// user has a few; an identity that a whole site shares has thousands.
+const maxLinked = 32
+
+// Question names a user.
+type Question struct {
+	// Identities has an element for each identity as it was given. A World ID has two keys, and any other one.
+	Identities [][]identity.Key
+	// Limit is the most impressions to list. All of them are counted.
+	Limit int
+}
+
+// inspector holds what one inspection has read.
+type inspector struct {
+	Inspection
+	snapshot  *catalog.Snapshot
+	history   *exposure.History
+	evaluator exposure.Evaluator
+	labels    labeller
+
+	asked, linked []identity.Key
+	numbers       map[identity.Key]Number
+	// byLabel is the asked identities' impressions, newest first.
+	byLabel map[policy.Label][]exposure.Impression
+	// timeline is those, and the linked identities' that count, with the labels that each counts toward.
+	timeline     map[moment]*point
+	unregistered int
+}
+
+// moment tells impressions apart.
+type moment struct {
+	at int64
+	id exposure.ImpressionID
+}
+
+type point struct {
+	exposure.Impression
+	counts []policy.Label
+}
+
+// Inspect explains a user's caps under a snapshot.
+func (r *Reader) Inspect(ctx context.Context, snapshot *catalog.Snapshot, q Question) (Inspection, error) {
+	in := &inspector{
+		Inspection: Inspection{Revision: snapshot.Revision(), Labels: []Standing{}, Notes: []string{}},
+		snapshot:   snapshot, labels: newLabeller(snapshot),
+		numbers: map[identity.Key]Number{}, byLabel: map[policy.Label][]exposure.Impression{}, timeline: map[moment]*point{},
+	}
+	for place, keys := range q.Identities {
+		for _, key := range keys {
+			if in.numbers[key] == 0 {
+				number := in.number(key)
+				in.Identities[number-1].Asked, in.asked = place+1, append(in.asked, key)
+			}
+		}
+	}
+	var err error
+	if in.history, err = r.logs.Read(ctx, snapshot, in.asked); err != nil {
+		return Inspection{}, err
+	}
+	in.gather()
+	if err := r.logs.Extend(ctx, snapshot, in.history, in.linked); err != nil {
+		return Inspection{}, err
+	}
+	stored, err := r.caps.Entries(ctx, in.asked)
+	if err != nil {
+		return Inspection{}, err
+	}
+
+	in.At = r.logs.Now().UTC().Truncate(time.Millisecond)
+	resumed := in.withPausedResumed()
+	in.evaluator.Use(resumed)
+	in.evaluator.Evaluate(in.history, in.At)
+	wrong := in.compareStored(stored)
+	for _, label := range slices.Sorted(maps.Keys(in.byLabel)) {
+		s := in.standing(label, resumed.Rule(label))
+		s.StoredAgrees = len(wrong) == 0 || !slices.ContainsFunc(snapshot.Fields(label), func(f catalog.Field) bool { return wrong[f] })
+		in.Labels = append(in.Labels, s)
+	}
+	order := []State{Capped, CoolingDown, Free, Paused, NoPolicy}
+	slices.SortStableFunc(in.Labels, func(a, b Standing) int { return slices.Index(order, a.State) - slices.Index(order, b.State) })
+	in.listImpressions(q.Limit)
+	in.describeIdentities()
+	in.addNotes(r.logs.Retention())
+	return in.Inspection, nil
+}
+
+// number returns an identity's number, and lists the identity if it is new.
+func (in *inspector) number(key identity.Key) Number {
+	if in.numbers[key] == 0 {
+		in.numbers[key] = Number(len(in.Identities) + 1)
+		in.Identities = append(in.Identities, Identity{Number: in.numbers[key], Key: key})
+	}
+	return in.numbers[key]
+}
+
+func (in *inspector) point(i exposure.Impression) *point {
+	m := moment{i.At, i.ID}
+	if in.timeline[m] == nil {
+		in.timeline[m] = &point{i, []policy.Label{}}
+	}
+	return in.timeline[m]
+}
+
+// gather sorts the asked identities' impressions by label, and finds the identities that are linked to them.
+func (in *inspector) gather() {
+	for i := range in.history.Impressions(in.asked...) {
+		in.point(i)
+		for _, label := range in.labels.of(i) {
+			in.byLabel[label] = append(in.byLabel[label], i)
+		}
+		if _, known := in.snapshot.Lookup(i.Package); !known {
+			in.unregistered++
+		}
+		for key := range i.Identities.All() {
+			if in.numbers[key] == 0 && len(in.linked) < maxLinked {
+				in.number(key)
+				in.linked = append(in.linked, key)
+			}
+		}
+	}
+}
+
+// withPausedResumed returns the catalog with the user's paused policies in
+// force. Labels do not affect each other, so one evaluation under it gives
+// both the real caps and those that resuming would bring.
+func (in *inspector) withPausedResumed() *catalog.Snapshot {
+	var changes []catalog.Change
+	for label := range in.byLabel {
+		if p, ok := in.snapshot.Policy(label); ok && p.Status == policy.Paused {
+			p.Status = policy.Active
+			changes = append(changes, catalog.Change{Kind: catalog.PutPolicy, Label: label, Policy: p})
+		}
+	}
+	return in.snapshot.Apply(changes...)
+}
+
+// standing works out one label. rule is nil if it has no policy.
+func (in *inspector) standing(label policy.Label, rule *policy.Rule) Standing {
+	s := Standing{Label: label, State: NoPolicy, Count: len(in.byLabel[label])}
+	p, exists := in.snapshot.Policy(label)
+	if !exists {
+		s.Explanation = "The label has no policy, so it caps nobody."
+		return s
+	}
+	s.Policy, s.State = &p, Free
+	var until int64
+	for _, key := range in.asked {
+		until = max(until, cappedUntil(in.history.Caps(key), label))
+	}
+	var through []identity.Key
+	if decider, found := in.decider(label, until); found {
+		s.State, s.Until, s.CappedBy = Capped, secondOf(until), millisecondOf(decider.At)
+		// Before it has counted anything, a tally holds the cooldown alone.
+		if tally := rule.Tally(decider.At); tally.Until() == until {
+			s.State = CoolingDown
+		} else {
+			through = in.countLinked(&s, rule, decider)
+		}
+	}
+	if p.Max > 0 {
+		s.WindowStart = millisecondOf(rule.WindowStart(in.At.Unix()))
+		s.Count = s.Linked + len(in.countInWindow(label, rule, in.byLabel[label]))
+	}
+	s.Explanation = in.explain(s, through)
+	if p.Status == policy.Paused {
+		s.State = Paused
+	}
+	return s
+}
+
+// decider finds the newest impression that caps an asked identity on a label until a Unix second.
+func (in *inspector) decider(label policy.Label, until int64) (exposure.Impression, bool) {
+	if until == 0 {
+		return exposure.Impression{}, false
+	}
+	// Of impressions with the same identities, the newest caps for longest.
+	tried := map[identity.Set]bool{}
+	for _, i := range in.byLabel[label] {
+		if !tried[i.Identities] && in.evaluator.CappedUntil(in.history, i, label) == until {
+			return i, true
+		}
+		tried[i.Identities] = true
+	}
+	return exposure.Impression{}, false
+}
+
+// countLinked counts the impressions that reach a cap only through the
+// decider's other identities, and returns those identities.
+func (in *inspector) countLinked(s *Standing, rule *policy.Rule, decider exposure.Impression) (through []identity.Key) {
+	others := slices.Collect(decider.Identities.Without(func(key identity.Key) bool { return slices.Contains(in.asked, key) }).All())
+	var linked []exposure.Impression
+	for i := range in.history.Impressions(others...) {
+		if i.At <= decider.At && in.labels.has(i, s.Label) && !slices.ContainsFunc(in.asked, i.Identities.Has) {
+			linked = append(linked, i)
+		}
+	}
+	for _, i := range in.countInWindow(s.Label, rule, linked) {
+		s.Linked++
+		for _, key := range others {
+			if i.Identities.Has(key) && !slices.Contains(through, key) {
+				through = append(through, key)
+			}
+		}
+	}
+	return through
+}
+
+// countInWindow marks on the timeline, and returns, those of a label's impressions that are in its window.
+func (in *inspector) countInWindow(label policy.Label, rule *policy.Rule, impressions []exposure.Impression) (counted []exposure.Impression) {
+	start := rule.WindowStart(in.At.Unix())
+	for _, i := range impressions {
+		if i.At >= start && rule.InBucket(i.At) {
+			p := in.point(i)
+			p.counts, counted = append(p.counts, label), append(counted, i)
+		}
+	}
+	return counted
+}
+
+func (in *inspector) listImpressions(limit int) {
+	newestFirst := slices.SortedFunc(maps.Keys(in.timeline), func(a, b moment) int { return cmp.Or(cmp.Compare(b.at, a.at), cmp.Compare(b.id, a.id)) })
+	in.ImpressionsTotal, in.Impressions = len(newestFirst), []Impression{}
+	for _, m := range newestFirst[:min(limit, len(newestFirst))] {
+		p := in.timeline[m]
+		shown := Impression{At: millisecondOf(p.At), Labels: append([]policy.Label{}, in.labels.of(p.Impression)...), Counts: p.counts}
+		if ref, known := in.snapshot.Lookup(p.Package); known {
+			shown.Ref = &ref
+		}
+		for key := range p.Identities.All() {
+			shown.Identities = append(shown.Identities, in.number(key))
+		}
+		slices.Sort(shown.Identities)
+		in.Impressions = append(in.Impressions, shown)
+	}
+}
+
+func (in *inspector) describeIdentities() {
+	for n := range in.Identities {
+		id := &in.Identities[n]
+		for range in.history.Impressions(id.Key) {
+			id.Impressions++
+		}
+		if at, erased := in.snapshot.ErasedUpTo(id.Key); erased {
+			id.ErasedAt = millisecondOf(at)
+		}
+	}
+}

@@ -1,0 +1,155 @@
+package insight
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"example.com/capline/pkg/catalog"
+	"example.com/capline/pkg/cohort"
+	"example.com/capline/pkg/exposure"
+	"example.com/capline/pkg/identity"
+	"example.com/capline/pkg/policy"
+)
+
+// reporter holds one report while it is counted.
+type reporter struct {
+	logs     *exposure.Logs
+	snapshot *catalog.Snapshot
+	label    policy.Label
+	period   period
+	now      time.Time
+
+	mu     sync.Mutex
+	ledger *ledger
+}
+
+// Report reads every impression of a label.
+func (r *Reader) Report(ctx context.Context, snapshot *catalog.Snapshot, scope Scope, progress Progress) (Report, error) {
+	p, hasPolicy := snapshot.Policy(scope.Label)
+	days, err := newPeriod(scope, p.TimeZone)
+	if err != nil {
+		return Report{}, err
+	}
+	if err := r.walks.Acquire(ctx, 1); err != nil {
+		return Report{}, err
+	}
+	defer r.walks.Release(1)
+
+	rep := &reporter{logs: r.logs, snapshot: snapshot, label: scope.Label, period: days, now: r.logs.Now(), ledger: newLedger(scope.Rows)}
+	who, labels := cohort.Labelled(r.logs, snapshot, scope.Label), newLabeller(snapshot)
+	err = r.distinctContextOnly(ctx, who.Packages(), func(i exposure.Impression) {
+		if day, inPeriod := days.day(i); inPeriod && labels.has(i, scope.Label) {
+			rep.ledger.add(cell{day, i.Package}, Delivery{Impressions: 1, ContextOnly: 1})
+		}
+	}, progress)
+	if err == nil {
+		err = r.walkAll(ctx, who, progress, rep.newVisitor)
+	}
+	if err := cmp.Or(err, rep.ledger.checkSize()); err != nil {
+		return Report{}, err
+	}
+
+	oldest := dateOf(rep.now.Add(-time.Duration(r.logs.Retention())).UnixMilli(), days.zone)
+	report := Report{
+		Label: scope.Label, At: rep.now.UTC().Truncate(time.Millisecond), Revision: snapshot.Revision(), TimeZone: days.zone.String(),
+		From: *cmp.Or(scope.From, new(min(oldest, days.to))), To: *cmp.Or(scope.To, new(max(dateOf(rep.now.UnixMilli(), days.zone), days.from))),
+	}
+	if hasPolicy {
+		report.Policy = &p
+	}
+	rep.ledger.fill(&report, snapshot)
+	report.Notes = rep.notes(report.From <= oldest, r.logs.Retention())
+	return report, nil
+}
+
+// entry is one impression's part of a report.
+type entry struct {
+	cell
+	Delivery
+}
+
+func (rep *reporter) newVisitor() cohort.Visitor {
+	labels := newLabeller(rep.snapshot)
+	over := newOverDelivery(rep.snapshot, rep.label, labels)
+	var entries []entry
+	return func(ctx context.Context, batch *cohort.Batch) error {
+		owned := batch.Owned()
+		partners := map[identity.Key]bool{}
+		for _, key := range owned {
+			for i := range batch.History.Impressions(key) {
+				if exposure.Anchor(i.Identities) == key {
+					for partner := range i.Identities.All() {
+						partners[partner] = true
+					}
+				}
+			}
+		}
+		if err := rep.logs.Extend(ctx, rep.snapshot, batch.History, slices.Collect(maps.Keys(partners))); err != nil {
+			return err
+		}
+		over.use(batch.History)
+		entries = entries[:0]
+		// An impression is in the logs of all its identities, and is counted in its anchor's.
+		for _, anchor := range owned {
+			for i := range batch.History.Impressions(anchor) {
+				if day, inPeriod := rep.period.day(i); inPeriod && exposure.Anchor(i.Identities) == anchor && labels.has(i, rep.label) {
+					entries = append(entries, entry{cell{day, i.Package}, over.judge(i)})
+				}
+			}
+		}
+		over.evaluator.Evaluate(batch.History, rep.now)
+
+		rep.mu.Lock()
+		defer rep.mu.Unlock()
+		for _, e := range entries {
+			rep.ledger.add(e.cell, e.Delivery)
+		}
+		rep.addIdentities(batch, labels)
+		return rep.ledger.checkSize()
+	}
+}
+
+func (rep *reporter) addIdentities(batch *cohort.Batch, labels labeller) {
+	rep.ledger.unreadable += int64(len(batch.History.Unreadable()))
+	for _, key := range batch.Owned() {
+		all, counted := 0, 0
+		for i := range batch.History.Impressions(key) {
+			all++
+			if _, inPeriod := rep.period.day(i); inPeriod && labels.has(i, rep.label) {
+				counted++
+			}
+		}
+		rep.ledger.addIdentity(counted)
+		if all >= exposure.MaxImpressions {
+			rep.ledger.fullLogs++
+		}
+		if cappedUntil(batch.History.Caps(key), rep.label) > 0 {
+			rep.ledger.capped++
+		}
+	}
+}
+
+func (rep *reporter) notes(reachesRetention bool, retention policy.Retention) []string {
+	notes := []string{"Reach and frequency count identities, not people: a person with three identities counts three times."}
+	if rep.snapshot.Rule(rep.label) == nil {
+		notes = append(notes, "The label has no active policy, so nobody is capped and nothing counts as over-delivered.")
+	} else {
+		notes = append(notes, "An impression is over-delivered if earlier ones had already capped one of its identities under the present policy, "+
+			"even if the policy was different at the time. It is late if that cap was over five minutes old, longer than a seller may keep an answer.")
+	}
+	if reachesRetention {
+		notes = append(notes, fmt.Sprintf("Impressions are remembered for %s.", retention))
+	}
+	if n := rep.ledger.fullLogs; n > 0 {
+		notes = append(notes, fmt.Sprintf("Identities with a full log, whose older impressions are missing here: %d.", n))
+	}
+	if rep.ledger.unreadable > 0 {
+		notes = append(notes, "Some logs cannot be read, and their impressions are missing here.")
+	}
+	return notes
+}
