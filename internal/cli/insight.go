@@ -7,9 +7,10 @@ import (
 )
 
 type insightCommands struct {
-	Inspect inspectCommand `cmd:"" group:"Understand" help:"Explain why a user is capped, or not."`
-	Preview previewCommand `cmd:"" group:"Understand" help:"Say whom a policy would cap or free, and change nothing."`
-	Report  reportCommand  `cmd:"" group:"Understand" help:"Show a label's delivery, reach, frequency and over-delivery."`
+	Inspect  inspectCommand  `cmd:"" group:"Understand" help:"Explain why a user is capped, or not."`
+	Preview  previewCommand  `cmd:"" group:"Understand" help:"Say whom a policy would cap or free, and change nothing."`
+	Report   reportCommand   `cmd:"" group:"Understand" help:"Show a label's delivery, reach, frequency and over-delivery."`
+	Simulate simulateCommand `cmd:"" group:"Understand" help:"Send made-up traffic, and show rate, latency and over-delivery."`
 }
 
 // paragraph writes sentences in lines that fit a terminal.

@@ -51,7 +51,7 @@ func (in *inspector) whyFree(s Standing) string {
 		return fmt.Sprintf("Together these identities have %s in the window, and the maximum is %d. They are not capped, because no impression has "+
 			"carried them together since they reached it. The next one that does will cap them.", impressions(s.Count), p.Max)
 	default:
-		return fmt.Sprintf("The window holds %s, and the maximum is %d: %d more will cap this user.", impressions(s.Count), p.Max, p.Max-s.Count)
+		return fmt.Sprintf("The window holds %s, and the maximum is %d: %d more will reach it.", impressions(s.Count), p.Max, p.Max-s.Count)
 	}
 }
 

@@ -28,6 +28,8 @@ type Client struct {
 	MatchURL, PixelURL string
 	MatchToken         string
 	Signatures         pixel.Signatures
+	// Consent, if set, goes with every request to Identity Match.
+	Consent json.RawMessage
 }
 
 // Match asks which of a seller's packages a user may see. With no ids it asks about all of them.
@@ -36,7 +38,7 @@ func (c *Client) Match(ctx context.Context, at seller.URL, user []match.Identity
 		match.Response
 		Message string `json:"message"`
 	}
-	body, err := json.Marshal(match.Request{Type: match.RequestType, RequestID: uuid.NewString(), Seller: string(at), Identities: user, PackageIDs: ids})
+	body, err := json.Marshal(match.Request{Type: match.RequestType, RequestID: uuid.NewString(), Seller: string(at), Identities: user, PackageIDs: ids, Consent: c.Consent})
 	if err != nil {
 		return answer.Response, err
 	}
