@@ -1,0 +1,44 @@
+// Command edge publishes one pixel, still sealed, as an edge that holds no key would.
+//
+//	go run ./examples/edge REQUEST_ID '/imp?seller=…&pkg=…&tmpx=…&sig=…'
+package main
+
+import (
+	"context"
+	"time"
+
+	"github.com/alecthomas/kong"
+	"go.uber.org/zap"
+
+	"example.com/capline/pkg/event"
+	"example.com/capline/pkg/policy"
+	"example.com/capline/pkg/producer"
+	"example.com/capline/pkg/stream"
+)
+
+type command struct {
+	RequestID string        `arg:"" help:"Names the request, so that a retry counts once."`
+	URL       string        `arg:"" help:"The pixel's URL."`
+	Kafka     stream.Config `embed:""`
+}
+
+func (c *command) Run() error {
+	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
+	defer cancel()
+	kafka, err := stream.Connect(ctx, c.Kafka, zap.NewNop(), nil)
+	if err != nil {
+		return err
+	}
+	defer kafka.Close()
+	edge, err := producer.New(ctx, kafka, policy.DefaultRetention)
+	if err != nil {
+		return err
+	}
+	defer edge.Close()
+	return edge.PublishPixels(ctx, event.Pixel{ID: c.RequestID, URL: c.URL, At: time.Now().UnixMilli()})
+}
+
+func main() {
+	parsed := kong.Parse(&command{}, kong.DefaultEnvars("CAPLINE"))
+	parsed.FatalIfErrorf(parsed.Run())
+}
