@@ -7,6 +7,7 @@ import (
 	"math"
 	"net/http"
 	"os"
+	"strings"
 
 	"example.com/capline/internal/program"
 	"example.com/capline/pkg/admin"
@@ -48,24 +49,27 @@ func (p catalogPath) read(term *Terminal, retention policy.Retention) (*catalogf
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", p.name(), err)
 	}
-	p.list(term, "warning: ", source.Warnings)
+	if len(source.Warnings) > 0 {
+		term.Remarkf("%s", p.list("warning: ", source.Warnings))
+	}
 	return source, nil
 }
 
 // list writes problems as compilers do, so that editors can jump to them.
-func (p catalogPath) list(term *Terminal, prefix string, problems []catalogfile.Problem) {
+func (p catalogPath) list(prefix string, problems []catalogfile.Problem) string {
 	const most = 100
-	for _, problem := range problems[:min(len(problems), most)] {
-		term.Remarkf("%s:%d: %s%v", p.name(), problem.Line, prefix, problem)
+	lines := make([]string, min(len(problems), most))
+	for i := range lines {
+		lines[i] = fmt.Sprintf("%s:%d: %s%v", p.name(), problems[i].Line, prefix, problems[i])
 	}
+	return strings.Join(lines, "\n")
 }
 
-func (p catalogPath) refuse(term *Terminal, problems []catalogfile.Problem) error {
+func (p catalogPath) refuse(problems []catalogfile.Problem) error {
 	if len(problems) == 0 {
 		return nil
 	}
-	p.list(term, "", problems)
-	return fmt.Errorf("%s has %s", p.name(), counted(len(problems), "problem", "problems"))
+	return fmt.Errorf("the catalog has %s:\n%s", counted(len(problems), "problem", "problems"), p.list("", problems))
 }
 
 type validateCommand struct {
@@ -91,7 +95,7 @@ func (c *validateCommand) Run(term *Terminal) error {
 			term.Printf("valid: %s and %s\n", counted(v.Policies, "policy", "policies"), counted(v.Packages, "package", "packages"))
 		}
 	})
-	return errors.Join(err, c.refuse(term, v.Problems))
+	return errors.Join(err, c.refuse(v.Problems))
 }
 
 type exportCommand struct {
@@ -119,8 +123,8 @@ func (c *applyCommand) Run(ctx context.Context, term *Terminal) error {
 	if err != nil {
 		return err
 	}
-	if err := c.refuse(term, source.Problems); err != nil {
-		return fmt.Errorf("%w; nothing was changed", err)
+	if err := c.refuse(source.Problems); err != nil {
+		return fmt.Errorf("nothing was changed, because %w", err)
 	}
 	client, err := c.client()
 	if err != nil {
@@ -128,7 +132,7 @@ func (c *applyCommand) Run(ctx context.Context, term *Terminal) error {
 	}
 	applied, err := client.Apply(ctx, source.File, adminclient.ApplyOptions{Prune: c.Prune, DryRun: c.DryRun})
 	if err != nil {
-		return c.place(term, source, err)
+		return c.place(source, err)
 	}
 	if err := show(term, applied, func() { c.describe(term, applied) }); err != nil || c.DryRun {
 		return err
@@ -137,7 +141,7 @@ func (c *applyCommand) Run(ctx context.Context, term *Terminal) error {
 }
 
 // place gives line numbers to what the server refused.
-func (c *applyCommand) place(term *Terminal, source *catalogfile.Source, err error) error {
+func (c *applyCommand) place(source *catalogfile.Source, err error) error {
 	refusal, ok := errors.AsType[*admin.Error](err)
 	if !ok || refusal.Status != http.StatusBadRequest || source.Locate(refusal.Field, "").Line == 0 {
 		return err
@@ -146,7 +150,7 @@ func (c *applyCommand) place(term *Terminal, source *catalogfile.Source, err err
 	for _, p := range append([]admin.Problem{refusal.Problem}, refusal.More...) {
 		problems = append(problems, source.Locate(p.Field, p.Message))
 	}
-	return fmt.Errorf("%w; nothing was changed", c.refuse(term, problems))
+	return fmt.Errorf("nothing was changed, because %w", c.refuse(problems))
 }
 
 // The signs of a difference.

@@ -145,7 +145,10 @@ func TestAProblemNamesItsLineAndCause(t *testing.T) {
 		{edited("pkg-42", "null"), "19: package_id: null means no value"},
 		{edited("    fcap_keys: [campaign:42, advertiser:13]\n", ""), "18: fcap_keys: is missing"},
 		{edited("- campaign:spring", "- campaign: spring"), "23: fcap_keys: each label is one word"},
-		{edited("    window: 1d", "\twindow: 1d"), "line 8"},
+		{edited("    window: 1d", "\twindow: 1d"), "line 9 is indented with a tab"},
+		{edited("version: 1", "version:\u00a01"), "line 1 has a no-break"},
+		{"```yaml\n" + sample + "```", "line 1 is a Markdown code fence"},
+		{"{\n  // spring\n  \"version\": 1\n}", "line 2 is not JSON"},
 		{edited("ü", "\xfc"), "save it as UTF-8"},
 		{"{\n\"policies\": [],\n\"policies\": []}", "3: policies: is given twice"},
 		{"- a\n- b", "1: the file is a mapping"},
@@ -158,10 +161,18 @@ func TestAProblemNamesItsLineAndCause(t *testing.T) {
 	}
 }
 
-func TestALabelInTheWrongCaseGivesAWarning(t *testing.T) {
-	source := must(catalogfile.Read(strings.NewReader(edited("[campaign:42", "[Campaign:42")), policy.DefaultRetention))
-	if w := source.Warnings; len(w) != 1 || w[0].Line != 20 || !strings.Contains(w[0].Message, "but campaign:42 has") {
-		t.Errorf("got %v", w)
+func TestWhatOnlyLooksRightGivesAWarning(t *testing.T) {
+	for text, want := range map[string]string{
+		sample:                                 "",
+		edited("[campaign:42", "[Campaign:42"): "but campaign:42 has",
+		edited("ü", "u\u0308"):                 `Fru\u0308hling`,
+		edited("pkg-42", "pkg\u201142"):        "look-alike",
+		edited("pkg-42", "“pkg-42”"):           "look-alike",
+	} {
+		got := must(catalogfile.Read(strings.NewReader(text), policy.DefaultRetention)).Warnings
+		if (len(got) > 0) != (want != "") || !strings.Contains(fmt.Sprint(got), want) {
+			t.Errorf("got %v, want %q", got, want)
+		}
 	}
 }
 

@@ -75,7 +75,7 @@ func Read(r io.Reader, retention policy.Retention) (*Source, error) {
 		s.note(s.entries[fault.Section][fault.Index], fault.Err)
 	}
 	slices.SortStableFunc(s.Problems, func(a, b Problem) int { return cmp.Compare(a.Line, b.Line) })
-	s.warnOfCase()
+	s.warn()
 	return s, nil
 }
 
@@ -109,7 +109,7 @@ func (s *Source) readYAML(text []byte) error {
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
-			return fmt.Errorf("the file is neither YAML nor JSON: %s", strings.TrimPrefix(err.Error(), "yaml: "))
+			return explainSyntax(text, err)
 		}
 		s.readDocument(document.Content[0])
 	}
@@ -149,22 +149,3 @@ func readEntries[T any](s *Source, into []T, section Section, nodes []*yaml.Node
 	return into
 }
 
-// warnOfCase finds labels that would cap nothing, because they differ from a policy's only in case.
-func (s *Source) warnOfCase() {
-	known, byLowerCase := map[policy.Label]bool{}, map[string]policy.Label{}
-	for _, p := range s.File.Policies {
-		known[p.Label], byLowerCase[strings.ToLower(string(p.Label))] = true, p.Label
-	}
-	for i, p := range s.File.Packages {
-		for _, label := range p.Labels {
-			if known[label] {
-				continue
-			}
-			known[label] = true
-			if like, ok := byLowerCase[strings.ToLower(string(label))]; ok {
-				s.Warnings = append(s.Warnings, Problem{lineOf(s.entries[Packages][i], "fcap_keys"), "fcap_keys",
-					fmt.Sprintf("%s has no policy here, but %s has: labels are case-sensitive", label, like)})
-			}
-		}
-	}
-}
