@@ -14,6 +14,7 @@ import (
 	"example.com/capline/pkg/adminclient"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/catalogfile"
+	"example.com/capline/pkg/insight"
 	"example.com/capline/pkg/policy"
 )
 
@@ -114,6 +115,7 @@ type applyCommand struct {
 	Prune       bool `env:"-" help:"Delete the policies and packages that the file does not list."`
 	DryRun      bool `env:"-" help:"Show the difference and its effect, and change nothing."`
 	All         bool `env:"-" help:"List every change, not only the first 50 of each kind."`
+	exactFlag   `embed:""`
 	changeFlags `embed:""`
 }
 
@@ -134,10 +136,33 @@ func (c *applyCommand) Run(ctx context.Context, term *Terminal) error {
 	if err != nil {
 		return c.place(source, err)
 	}
+	if c.DryRun && len(applied.Edits) > 0 {
+		return c.showEffect(ctx, term, client, source.File, applied)
+	}
 	if err := show(term, applied, func() { c.describe(term, applied) }); err != nil || c.DryRun {
 		return err
 	}
 	return c.settle(ctx, term, client, applied.Revision-catalog.Revision(len(applied.Edits)), applied.Revision)
+}
+
+// showEffect shows a dry run's difference, and then whom it would cap or free.
+func (c *applyCommand) showEffect(ctx context.Context, term *Terminal, client *adminclient.Client, file catalogfile.File, applied admin.Applied) error {
+	if !term.JSON {
+		c.describe(term, applied)
+	}
+	preview, err := c.preview(term, func(options adminclient.PreviewOptions) (insight.Preview, error) {
+		return client.PreviewCatalog(ctx, file, c.Prune, options)
+	})
+	if err != nil {
+		return fmt.Errorf("the file can be applied, but its effect cannot be previewed: %w", err)
+	}
+	return show(term, struct {
+		admin.Applied
+		Preview insight.Preview `json:"preview"`
+	}{applied, preview}, func() {
+		term.Printf("\n")
+		showPreview(term, preview)
+	})
 }
 
 // place gives line numbers to what the server refused.

@@ -19,6 +19,7 @@ import (
 
 	"example.com/capline/internal/bearer"
 	"example.com/capline/internal/httpserve"
+	"example.com/capline/pkg/console"
 	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/insight"
 	"example.com/capline/pkg/policy"
@@ -90,6 +91,7 @@ func New(config Config, deps Dependencies, log *zap.Logger, metrics prometheus.R
 	s.mount("/v1/", func(http.ResponseWriter, *http.Request) error {
 		return &Error{Status: http.StatusNotFound, Problem: Problem{Message: "the management API has no such path"}}
 	})
+	s.mux.Handle("/", console.Handler())
 	s.policyRoutes()
 	s.packageRoutes()
 	s.catalogRoutes()

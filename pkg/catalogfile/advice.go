@@ -20,6 +20,7 @@ var pasted = []struct {
 	advice  string
 }{
 	{regexp.MustCompile("(?m)^```"), "is a Markdown code fence: delete it"},
+	{regexp.MustCompile(`(?m)^[ \t]*/[/*]`), "is a comment: JSON has none, and YAML's start with #"},
 	{regexp.MustCompile(`(?m)^ *\t[ \t]*[^\s#]`), "is indented with a tab: YAML takes only spaces"},
 	{regexp.MustCompile(`(?m)^[ -]*(\w+:)?[\x{A0}\x{3000}]`), "has a no-break or wide space: type a plain one"},
 }

@@ -2,12 +2,13 @@ package catalogfile
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
+	"example.com/capline/internal/walltime"
 	"example.com/capline/pkg/policy"
 )
 
@@ -30,9 +31,7 @@ func (t PolicyText) Policy(status policy.Status) (policy.Policy, error) {
 	if t.Max != "" && p.Max == 0 {
 		return p, ErrZeroMax
 	}
-	err = cmp.Or(
-		parseInto(&p.StartsAt, "starts_at", t.StartsAt, func(text string) (time.Time, error) { return parseTime(text, loadZone(t.TimeZone)) }),
-		parseInto(&p.EndsAt, "ends_at", t.EndsAt, func(text string) (time.Time, error) { return parseEnd(text, loadZone(t.TimeZone)) }))
+	err = cmp.Or(parseInto(&p.StartsAt, "starts_at", t.StartsAt, t.parseStart), parseInto(&p.EndsAt, "ends_at", t.EndsAt, t.parseEnd))
 	return p, cmp.Or(err, p.Validate())
 }
 
@@ -65,53 +64,29 @@ func parseCount(text string) (int, error) {
 	return n, nil
 }
 
-// timePattern is a date, year first, with or without a time and an offset.
-var timePattern = regexp.MustCompile(`(?i)^(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:(?:T| +)(\d\d?:\d\d)(:\d\d(?:\.\d+)?)? *(Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)?)?$`)
-
 // parseTime reads a time, in the policy's zone unless it has an offset. A date is its first moment.
-func parseTime(text string, zone *time.Location) (time.Time, error) {
-	m := timePattern.FindStringSubmatch(text)
-	if m == nil {
-		return time.Time{}, fmt.Errorf("%q is not a time with its year first: write it as in 2027-03-01T00:00:00Z", text)
+func parseTime(text string, zone *time.Location) (t time.Time, dateAlone bool, err error) {
+	t, err = walltime.Parse(text, zone)
+	if dateAlone = errors.Is(err, walltime.ErrDateAlone); dateAlone {
+		t, err = walltime.Parse(text+" 00:00", zone)
 	}
-	const layout = "2006-1-2 15:04:05"
-	wall := fmt.Sprintf("%s-%s-%s %s%s", m[1], m[2], m[3], cmp.Or(m[4], "0:00"), cmp.Or(m[5], ":00"))
-	offset := "+0000"
-	if strings.ContainsAny(m[6], "+-") {
-		offset = (strings.ReplaceAll(m[6], ":", "") + "00")[:5]
-	}
-	t, err := time.Parse(layout+" -0700", wall+" "+offset)
 	if err != nil {
-		return t, fmt.Errorf("%q is not a time that exists", text)
+		return t, dateAlone, fmt.Errorf("%q: %w", text, err)
 	}
-	if m[6] != "" {
-		return t, nil
-	}
-	return inZone(t, zone)
+	return t, dateAlone, nil
 }
 
-// inZone finds the one moment at which a zone's clocks show what wall shows in UTC.
-func inZone(wall time.Time, zone *time.Location) (time.Time, error) {
-	var found []time.Time
-	for _, around := range []time.Duration{-24 * time.Hour, 24 * time.Hour} {
-		_, offset := wall.Add(around).In(zone).Zone()
-		t := wall.Add(-time.Duration(offset) * time.Second).In(zone)
-		if _, actual := t.Zone(); actual == offset && (len(found) == 0 || !found[0].Equal(t)) {
-			found = append(found, t)
-		}
-	}
-	if len(found) != 1 {
-		return time.Time{}, fmt.Errorf("the clocks of %s skip or repeat %s: add an offset", zone, wall.Format(time.DateTime))
-	}
-	return found[0], nil
+func (t PolicyText) parseStart(text string) (time.Time, error) {
+	start, _, err := parseTime(text, loadZone(t.TimeZone))
+	return start, err
 }
 
 // parseEnd refuses a bare date: to a planner it is the campaign's last day, and to a program the first day after.
-func parseEnd(text string, zone *time.Location) (time.Time, error) {
-	t, err := parseTime(text, zone)
-	if err == nil && !strings.Contains(text, ":") {
+func (t PolicyText) parseEnd(text string) (time.Time, error) {
+	end, dateAlone, err := parseTime(text, loadZone(t.TimeZone))
+	if err == nil && dateAlone {
 		err = fmt.Errorf("%s may be the last day or the day after: write %s 00:00 to include it, or %s 00:00 to end before it",
-			text, t.AddDate(0, 0, 1).Format(time.DateOnly), t.Format(time.DateOnly))
+			text, end.AddDate(0, 0, 1).Format(time.DateOnly), end.Format(time.DateOnly))
 	}
-	return t, err
+	return end, err
 }

@@ -1,0 +1,77 @@
+// A label's delivery, reach, frequency and over-delivery.
+
+import { api } from "./api.js";
+import { columnChart, legend, meter, ticksOf } from "./charts.js";
+import { card, empty, field, figures, fill, form, h, heading, inline, input, labelLink, notes, results, row, soft, submit, table } from "./dom.js";
+import { counted, describePolicy, number, percent } from "./format.js";
+
+export function report(signal, label) {
+  const outcome = results(signal);
+  const suggestions = h("datalist", { id: "labels" });
+  const labelsLike = async (q) => (await api("GET", "policies", { query: { q, limit: 20 }, signal })).policies.map((policy) => policy.fcap_key);
+  // Suggestions are a convenience, and the report shows any error.
+  const suggest = ({ target }) => labelsLike(target.value).then((labels) => fill(suggestions, labels.map((value) => h("option", { value }))), () => {});
+
+  function load({ fcap_key: typed, from, to }) {
+    const path = encodeURIComponent(typed.trim());
+    history.replaceState(null, "", `#/report/${path}`);
+    outcome.clear();
+    outcome.show(async (signal, onProgress) => reportOf(await api("GET", `reports/${path}`, { query: { from, to }, signal, onProgress })), query);
+  }
+  const query = form(load, row(
+    field("Label", input("fcap_key", label, { required: true, list: "labels", placeholder: "campaign:42", oninput: suggest, onfocus: suggest }), { wide: true }),
+    field("From", input("from", "", { type: "date" })), field("To", input("to", "", { type: "date" })), submit("Show")), suggestions);
+
+  if (label) load({ fcap_key: label });
+  else outcome.show(async () => card(null, null, empty("Choose a label", inline((await labelsLike("")).map(labelLink)))));
+  return [heading("Report"), query, outcome];
+}
+
+const deliveryLegend = () => legend(["first", "Within the cap"], ["second", "Over the cap"]);
+
+function deliveryTable(names, items) {
+  const most = 15;
+  return [table([
+    ...names,
+    ["Delivery", (d) => meter(d.impressions - d.over_delivered, d.over_delivered, items[0].impressions)],
+    ["Impressions", (d) => number(d.impressions), "end"],
+    ["Context only", (d) => number(d.context_only), "end"],
+    ["Over the cap", (d) => `${number(d.over_delivered)} (${percent(d.over_delivered, d.impressions)})`, "end"],
+  ], items.slice(0, most)), items.length > most && soft(`and ${number(items.length - most)} smaller ones, which capline report --csv lists`)];
+}
+
+function daysOf({ days }) {
+  const columns = days.map(({ day, impressions, over_delivered: over }) =>
+    ({ first: impressions - over, second: over, title: `${day}: ${counted(impressions, "impression")}, ${number(over)} over the cap` }));
+  const names = days.map(({ day }) => new Date(day).toLocaleDateString("en", { month: "short", day: "numeric", timeZone: "UTC" }));
+  return columnChart(columns, ticksOf(names, 7), columns.map((column) => column.title).join(". "));
+}
+
+function frequencyOf({ frequency }) {
+  if (frequency.length === 0) return empty("No identities", "Every impression was context-only.");
+  const names = frequency.map(({ from, to }) => (from === to ? `${from}` : to > from ? `${from}–${to}` : `${from}+`));
+  const columns = frequency.map(({ identities }, i) => ({ first: identities, title: `Seen ${names[i]} times: ${counted(identities, "identity", "identities")}` }));
+  // The buckets are uneven, so each needs its own tick.
+  const ticks = frequency.map(({ from, to }) => (from === to ? `${from}` : `${from}+`));
+  return columnChart(columns, ticks, columns.map((column) => column.title).join(". "));
+}
+
+function reportOf(r) {
+  const limit = r.policy ? describePolicy(r.policy) + (r.policy.active ? "" : ", paused") : "no policy";
+  const scope = soft(`${r.fcap_key}: ${limit}. ${r.from} to ${r.to}, in ${r.time_zone}.`);
+  if (r.impressions === 0) return [scope, card(null, null, empty("No impressions in these days", "They show here seconds after their pixels fire."))];
+  return [
+    scope,
+    figures(
+      { name: "Impressions", value: number(r.impressions), detail: `${number(r.context_only)} context only` },
+      { name: "Identities reached", value: number(r.identities_reached), detail: "not people" },
+      { name: "Capped now", value: number(r.identities_capped), detail: "identities" },
+      { name: "Over the cap", value: number(r.over_delivered), detail: `${percent(r.over_delivered, r.impressions)} of impressions`, bad: r.over_delivered > 0 }),
+    h("div", { class: "columns" },
+      card("Impressions by day", deliveryLegend(), daysOf(r)),
+      card("Frequency", soft("Identities by their impressions"), frequencyOf(r))),
+    card("Sellers", deliveryLegend(), deliveryTable([["Seller", (d) => d.seller_agent_url]], r.sellers)),
+    card("Packages", null, deliveryTable([["Package", (d) => d.package_id], ["Seller", (d) => d.seller_agent_url]], r.packages)),
+    notes(r.notes),
+  ];
+}
