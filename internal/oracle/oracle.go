@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"example.com/capline/pkg/capstate"
@@ -233,4 +234,16 @@ func (s State) Compare(got State, beyond time.Time) error {
 	}
 	return fmt.Errorf("%d entries are wrong, where the rule gives %d: %s on %s expires at %d, and should at %d",
 		len(wrong), len(s), example.Identity, example.Field, got[example], s[example])
+}
+
+// String lists the changes and events, a line each, for a test that has failed.
+func (w World) String() string {
+	var text strings.Builder
+	for _, c := range w.Changes {
+		fmt.Fprintf(&text, "%d %s %s %v %v %v\n", c.At, c.Kind, c.Label, c.Policy, c.Package, c.Identities)
+	}
+	for _, e := range w.Events {
+		fmt.Fprintf(&text, "%d %s %v %v %s\n", e.At, e.ID, e.Package, e.Identities, e.Nonce)
+	}
+	return text.String()
 }

@@ -52,36 +52,21 @@ func (l *Logs) Erase(ctx context.Context, snapshot *catalog.Snapshot, keys []ide
 		return err
 	}
 	var d draft
-	index := l.newIndexWriter()
-	concerned, listed := map[identity.Key]bool{}, map[store.Item]bool{}
+	t := traces{index: l.newIndexWriter(), concerned: map[identity.Key]bool{}, listed: map[store.Item]bool{}}
 	for i, data := range logs {
 		_ = d.load(keys[i], data) // An unreadable log names nobody, and scrub deletes it.
-		for _, e := range d.entries {
-			set := d.sets[e.set]
-			remaining := Redact(snapshot, set, e.at)
-			if remaining == set {
-				continue
-			}
-			for key := range set.All() {
-				if concerned[key] = true; !remaining.Has(key) {
-					listed[store.Item{Name: listOf(e.pkg, e.at, key).name(), Value: string(key[:])}] = true
-				}
-			}
-			if remaining != "" && Anchor(remaining) != Anchor(set) {
-				index.add(e.pkg, e.at, remaining, 0)
-			}
-		}
+		t.find(snapshot, &d)
 	}
-	if len(concerned) == 0 {
+	if len(t.concerned) == 0 {
 		return l.scrub(ctx, snapshot, keys)
 	}
-	everyone := slices.SortedFunc(maps.Keys(concerned), identity.Key.Compare)
+	everyone := slices.SortedFunc(maps.Keys(t.concerned), identity.Key.Compare)
 	others := slices.DeleteFunc(slices.Clone(everyone), func(key identity.Key) bool { return slices.Contains(keys, key) })
 	for _, step := range []func() error{
 		func() error { return announce(ctx, everyone) },
-		func() error { return index.flush(ctx) },
+		func() error { return t.index.flush(ctx) },
 		func() error { return l.scrub(ctx, snapshot, others) },
-		func() error { return l.store.Remove(ctx, slices.Collect(maps.Keys(listed))) },
+		func() error { return l.store.Remove(ctx, slices.Collect(maps.Keys(t.listed))) },
 		func() error { return l.reindex(ctx, snapshot, everyone) },
 		func() error { return l.scrub(ctx, snapshot, keys) },
 	} {
@@ -90,6 +75,43 @@ func (l *Logs) Erase(ctx context.Context, snapshot *catalog.Snapshot, keys []ide
 		}
 	}
 	return nil
+}
+
+// traces is what erased impressions have left outside the logs that hold them.
+type traces struct {
+	// concerned may have caps that rest on them.
+	concerned map[identity.Key]bool
+	// listed is their erased identities' items in the index.
+	listed map[store.Item]bool
+	// index gets a new anchor for each that loses its own.
+	index *indexWriter
+}
+
+func (t *traces) find(snapshot *catalog.Snapshot, d *draft) {
+	found := false
+	for _, e := range d.entries {
+		set := d.sets[e.set]
+		remaining := Redact(snapshot, set, e.at)
+		if remaining == set {
+			continue
+		}
+		found = true
+		for key := range set.Without(remaining.Has).All() {
+			t.listed[store.Item{Name: listOf(e.pkg, e.at, key).name(), Value: string(key[:])}] = true
+		}
+		if remaining != "" && Anchor(remaining) != Anchor(set) {
+			t.index.add(e.pkg, e.at, remaining, 0)
+		}
+	}
+	if !found {
+		return
+	}
+	// The log's later impressions counted the erased ones too.
+	for _, set := range d.sets {
+		for key := range set.All() {
+			t.concerned[key] = true
+		}
+	}
 }
 
 // reindex gives erased identities their places back for impressions that came after the erasure.

@@ -221,7 +221,7 @@ func (s *Listing) Keys(ctx context.Context, found func([]identity.Key)) error {
 	})
 }
 
-// ContextOnly passes on the packages' impressions that have no identity. One
+// ContextOnly passes on the impressions that have no identity, one package after another. One
 // that arrived twice comes twice, with the same ID.
 func (l *Logs) ContextOnly(ctx context.Context, packages []catalog.Fingerprint, found func(Impression)) error {
 	listing, err := l.list(ctx, packages, contextPart)

@@ -1,0 +1,257 @@
+package exposure_test
+
+import (
+	"bytes"
+	"context"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"example.com/capline/pkg/catalog"
+	"example.com/capline/pkg/event"
+	"example.com/capline/pkg/exposure"
+	"example.com/capline/pkg/identity"
+	"example.com/capline/pkg/policy"
+	"example.com/capline/pkg/store"
+)
+
+var (
+	start      = time.Date(2027, 1, 20, 12, 0, 0, 0, time.UTC)
+	ad         = catalog.Ref{Seller: "https://a.example/", ID: "pkg-1"}
+	ann, bo    = identity.Key{1, 1, 1, 1, 1}, identity.Key{2, 2, 2, 2, 2, 8: 0xff}
+	cy         = identity.Key{3, 3, 3, 3, 3}
+	noCatalog  = new(catalog.Snapshot)
+	annLogName = "user:exposures:" + ann.String()
+)
+
+type fixture struct {
+	testing.TB
+	now      time.Time
+	store    *store.Memory
+	logs     *exposure.Logs
+	snapshot *catalog.Snapshot
+}
+
+func newFixture(tb testing.TB) *fixture {
+	tb.Helper()
+	f := &fixture{TB: tb, now: start, snapshot: noCatalog}
+	clock := func() time.Time { return f.now }
+	f.store = store.NewMemory(clock)
+	f.logs = exposure.NewLogs(f.store, exposure.Config{Now: clock})
+	return f
+}
+
+func (f *fixture) check(err error) {
+	f.Helper()
+	if err != nil {
+		f.Fatal(err)
+	}
+}
+
+func impression(id string, age time.Duration, nonce event.Nonce, keys ...identity.Key) exposure.Impression {
+	return exposure.ImpressionOf(&event.Exposure{ID: id, At: start.Add(-age).UnixMilli(), Package: ad, Identities: keys, Nonce: nonce})
+}
+
+func (f *fixture) append(impressions ...exposure.Impression) []exposure.Outcome {
+	f.Helper()
+	appended, err := f.logs.Append(f.Context(), f.snapshot, impressions)
+	f.check(err)
+	return appended.Outcomes
+}
+
+func (f *fixture) read(keys ...identity.Key) []exposure.Impression {
+	f.Helper()
+	history, err := f.logs.Read(f.Context(), f.snapshot, keys)
+	f.check(err)
+	return slices.Collect(history.Impressions(keys...))
+}
+
+func (f *fixture) stored(name string) []byte {
+	f.Helper()
+	values, err := f.store.Get(f.Context(), []string{name})
+	f.check(err)
+	return values[0]
+}
+
+func (f *fixture) anchors() (keys []identity.Key) {
+	f.Helper()
+	listing, err := f.logs.Anchors(f.Context(), []catalog.Fingerprint{ad.Fingerprint()}, false)
+	f.check(err)
+	f.check(listing.Keys(f.Context(), func(found []identity.Key) { keys = append(keys, found...) }))
+	return keys
+}
+
+func TestEachImpressionHasOneOutcome(t *testing.T) {
+	const token = "0102030405060708"
+	f := newFixture(t)
+	got := f.append(impression("first", time.Hour, token, ann, bo), impression("first", time.Hour, token, ann, bo))
+	got = append(got, f.append(
+		impression("last in its window", 55*time.Minute, token, ann, bo),
+		impression("just after it", 55*time.Minute-time.Millisecond, token, ann, bo),
+		impression("first", 2*time.Hour, "", ann, bo),
+		impression("nobody's", 0, ""))...)
+	want := []exposure.Outcome{exposure.Counted, exposure.Duplicate, exposure.Counted, exposure.Replay, exposure.Duplicate, exposure.ContextOnly}
+	if !slices.Equal(got, want) {
+		t.Errorf("outcomes %v, want %v", got, want)
+	}
+	if all := f.read(ann, bo); len(all) != 2 || all[1].At != start.Add(-2*time.Hour).UnixMilli() {
+		t.Errorf("the logs hold %+v", all)
+	}
+	var delivered []exposure.Impression
+	f.check(f.logs.ContextOnly(t.Context(), []catalog.Fingerprint{ad.Fingerprint()}, func(i exposure.Impression) { delivered = append(delivered, i) }))
+	if !slices.Equal(delivered, []exposure.Impression{impression("nobody's", 0, "")}) {
+		t.Errorf("context-only: %+v", delivered)
+	}
+}
+
+func TestRepeatsLeaveALogAsItWas(t *testing.T) {
+	f := newFixture(t)
+	batch := []exposure.Impression{impression("a", time.Hour, "0102030405060708", ann, bo), impression("b", 0, "", ann)}
+	f.append(batch...)
+	before := f.stored(annLogName)
+	for range 10 {
+		f.append(batch...)
+	}
+	if after := f.stored(annLogName); !bytes.Equal(before, after) {
+		t.Errorf("it has grown from %d to %d bytes", len(before), len(after))
+	}
+}
+
+func TestWhatIsPastTheRetentionIsForgotten(t *testing.T) {
+	const day = 24 * time.Hour
+	f := newFixture(t)
+	f.append(impression("old", 30*day, "", ann), impression("recent", 0, "", ann))
+	size := len(f.stored(annLogName))
+	if f.now = start.Add(6 * day); len(f.read(ann)) != 1 {
+		t.Errorf("the log shows %d impressions", len(f.read(ann)))
+	}
+	if f.append(impression("new", -day, "", ann)); len(f.stored(annLogName)) != size {
+		t.Error("writing the log has not dropped the old impression")
+	}
+	f.now = start.Add(44 * day)
+	f.check(f.store.Scan(t.Context(), "", func(names []string) {
+		if len(names) > 0 {
+			t.Errorf("the store still has %v", names)
+		}
+	}))
+}
+
+func TestAFloodedLogKeepsItsNewestAndItsOtherIdentitiesStayIndexed(t *testing.T) {
+	f := newFixture(t)
+	f.append(impression("with bo", 2*time.Hour, "", ann, bo))
+	const flood = 3 * exposure.MaxImpressions
+	for first := 0; first < flood; first += 1000 {
+		var batch []exposure.Impression
+		for n := first; n < first+1000; n++ {
+			batch = append(batch, impression(fmt.Sprint(n), time.Duration(flood-n)*time.Millisecond, "", ann, cy))
+		}
+		f.append(batch...)
+		if size := len(f.stored(annLogName)); size > 32*exposure.MaxImpressions {
+			t.Fatalf("the log has %d bytes", size)
+		}
+	}
+	all := f.read(ann)
+	if len(all) != exposure.MaxImpressions || all[0].At != start.UnixMilli()-1 || all[len(all)-1].At != start.UnixMilli()-exposure.MaxImpressions {
+		t.Errorf("it shows %d impressions, from %d to %d", len(all), all[len(all)-1].At, all[0].At)
+	}
+	if anchors := f.anchors(); !slices.Contains(anchors, bo) || len(anchors) > 10 {
+		t.Errorf("the index lists %v", anchors)
+	}
+}
+
+func TestAnUnreadableLogIsLeftAloneAndHoldsUpNobodyElse(t *testing.T) {
+	f := newFixture(t)
+	f.check(f.store.Put(t.Context(), annLogName, []byte("\x02 from a later release"), start.Unix()+60))
+	got := f.append(impression("a", 0, "", ann, bo), impression("b", 0, "", bo))
+	if !slices.Equal(got, []exposure.Outcome{exposure.Unreadable, exposure.Counted}) || len(f.read(bo)) != 1 {
+		t.Errorf("outcomes %v, and the other log has %d impressions", got, len(f.read(bo)))
+	}
+	if string(f.stored(annLogName)) != "\x02 from a later release" {
+		t.Error("the log was changed")
+	}
+}
+
+func TestErasureLeavesNoTraceAndNoReplayBringsItBack(t *testing.T) {
+	f := newFixture(t)
+	batch := []exposure.Impression{impression("a", time.Hour, "", ann, bo), impression("b", 240*time.Hour, "", ann), impression("c", 0, "", cy)}
+	f.append(batch...)
+	f.snapshot = f.snapshot.Apply(catalog.Change{Kind: catalog.Erase, At: start.UnixMilli(), Identities: []identity.Key{ann}})
+	var announced []identity.Key
+	f.check(f.logs.Erase(t.Context(), f.snapshot, []identity.Key{ann}, func(_ context.Context, keys []identity.Key) error {
+		announced = append(announced, keys...)
+		return nil
+	}))
+	f.append(batch...)
+
+	if f.stored(annLogName) != nil || bytes.Contains(f.stored("user:exposures:"+bo.String()), ann[:]) {
+		t.Error("a log still names the identity")
+	}
+	if anchors := f.anchors(); slices.Contains(anchors, ann) || !slices.Contains(anchors, bo) {
+		t.Errorf("the index lists %v", anchors)
+	}
+	if !slices.Equal(announced, []identity.Key{ann, bo}) || len(f.read(bo)) != 1 {
+		t.Errorf("announced %v; the other identity keeps %d impressions", announced, len(f.read(bo)))
+	}
+	if f.append(impression("afterwards", -time.Second, "", ann)); len(f.read(ann)) != 1 {
+		t.Error("a later impression does not count")
+	}
+}
+
+// What version 1 wrote must be read by every later release.
+func TestVersionOneIsAStoredFormat(t *testing.T) {
+	const golden = "010202" + "010202020202000000ff00000000000000" + "00" +
+"000080e7c032a3011f4e961eb632c6e6bb0dcb0abb153d2fa79ec3ad" + "010000d6f732a3013f84d8441c0b5a57bb0dcb0abb15000000000000"
+	f := newFixture(t)
+	want := []exposure.Impression{impression("b", 0, "", ann), impression("a", time.Hour, "0102030405060708", ann, bo)}
+	f.append(want...)
+	if got := hex.EncodeToString(f.stored(annLogName)); got != golden {
+		t.Errorf("it writes %s", got)
+	}
+	var names []string
+	f.check(f.store.Scan(t.Context(), "index:", func(found []string) { names = append(names, found...) }))
+	if got := strings.Join(names, " "); got != "index:v1:15bb0acb0dbb:2976:s" {
+		t.Errorf("the index is %s", got)
+	}
+
+	f = newFixture(t)
+	data, err := hex.DecodeString(golden)
+	f.check(err)
+	f.check(f.store.Put(t.Context(), annLogName, data, start.Unix()+60))
+	if got := f.read(ann); !slices.Equal(got, want) {
+		t.Errorf("it reads %+v", got)
+	}
+}
+
+// Whatever a log holds, an impression is either refused or can be read back.
+func FuzzLog(f *testing.F) {
+	seed := newFixture(f)
+	seed.append(impression("a", time.Hour, "0102030405060708", ann, bo), impression("a", 0, "1102030405060708", ann), impression("b", 0, "", ann, bo, cy))
+	log := seed.stored(annLogName)
+	f.Add(log)
+	f.Add(slices.Concat(log, log))
+	f.Add([]byte{1, 0xff, 0xff, 0xff, 0xff, 0x0f, 0})
+	f.Fuzz(func(t *testing.T, data []byte) {
+		f := newFixture(t)
+		f.snapshot = noCatalog.Apply(
+			catalog.Change{Kind: catalog.PutPolicy, Label: "c:1", Policy: policy.Policy{Window: policy.Window{Interval: 1, Unit: policy.Days}, Max: 1}},
+			catalog.Change{Kind: catalog.PutPackage, Package: catalog.Package{Ref: ad, Labels: []policy.Label{"c:1"}}},
+			catalog.Change{Kind: catalog.Erase, At: start.UnixMilli(), Identities: []identity.Key{cy}})
+		f.check(f.store.Put(t.Context(), annLogName, data, start.Unix()+60))
+		f.read(ann)
+		fresh := impression("only here", 0, "", ann)
+		if f.append(fresh)[0] == exposure.Unreadable {
+			return
+		}
+		history, err := f.logs.Read(t.Context(), f.snapshot, []identity.Key{ann})
+		f.check(err)
+		var evaluator exposure.Evaluator
+		evaluator.Use(f.snapshot)
+		evaluator.Evaluate(history, start)
+		if !slices.Contains(slices.Collect(history.Impressions(ann)), fresh) || len(history.Caps(ann)) != 1 {
+			t.Errorf("the new impression is lost, or caps are %v", history.Caps(ann))
+		}
+	})
+}

@@ -1,0 +1,19 @@
+//go:build integration
+
+package store_test
+
+import (
+	"testing"
+
+	"example.com/capline/internal/program"
+	"example.com/capline/internal/servers"
+)
+
+func TestValkeyKeepsTheContract(t *testing.T) {
+	valkey, err := servers.Parse[program.Stores](t, servers.Valkey(t)).OpenLogs(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(valkey.Close)
+	testContract(t, valkey)
+}

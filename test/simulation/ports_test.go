@@ -1,0 +1,157 @@
+package simulation
+
+import (
+	"context"
+	"slices"
+
+	"example.com/capline/pkg/catalog"
+	"example.com/capline/pkg/event"
+	"example.com/capline/pkg/store"
+)
+
+type flaw string
+
+const (
+	none               flaw = ""
+	indexAfterLogs     flaw = "the index is written after the logs"
+	readWithEachAppend flaw = "each log is read with its own append"
+	noSyncAfterAppend  flaw = "a worker does not sync after it appends"
+	noSyncAfterWrite   flaw = "a writer does not sync after it writes"
+	noFence            flaw = "writes are not fenced"
+)
+
+// port is one program's store, catalog and publisher. It pauses before every
+// element of every call.
+type port struct {
+	store.Store
+	world *world
+	// process is the program's present attempt.
+	process  *process
+	snapshot *catalog.Snapshot
+
+	// The rest serves the flaws, and is reset for each attempt.
+	unsent   []store.Push
+	readBack map[string][]byte
+	stale    bool
+}
+
+func (p *port) begin(process *process) {
+	p.process, p.unsent, p.readBack, p.stale = process, nil, map[string][]byte{}, false
+	if p.world.flaw == noSyncAfterAppend {
+		p.snapshot = p.world.snapshot
+	}
+}
+
+func (p *port) Snapshot() *catalog.Snapshot { return p.snapshot }
+
+func (p *port) Sync(context.Context) (*catalog.Snapshot, error) {
+	if err := p.process.pause(); err != nil {
+		return nil, err
+	}
+	if !p.stale {
+		p.snapshot = p.world.snapshot
+	}
+	return p.snapshot, nil
+}
+
+func (p *port) PublishCaps(_ context.Context, events []event.Cap) error {
+	return p.process.each(len(events), func(i int) error {
+		p.world.capFires.add(events[i].Append(nil))
+		return nil
+	})
+}
+
+// one turns a batch read into one for each element.
+func one[E, R any](ctx context.Context, p *port, elements []E, read func(context.Context, []E) ([]R, error)) ([]R, error) {
+	results := make([]R, len(elements))
+	return results, p.process.each(len(elements), func(i int) error {
+		result, err := read(ctx, elements[i:i+1])
+		if err == nil {
+			results[i] = result[0]
+		}
+		return err
+	})
+}
+
+func (p *port) Get(ctx context.Context, names []string) ([][]byte, error) {
+	values, err := one(ctx, p, names, p.Store.Get)
+	for i, name := range names {
+		if value, ok := p.readBack[name]; ok {
+			values[i] = value
+			delete(p.readBack, name)
+		}
+	}
+	return values, err
+}
+
+func (p *port) Update(ctx context.Context, updates []store.Update) error {
+	readBack := p.readBack
+	err := p.process.each(len(updates), func(i int) error {
+		if err := p.Store.Update(ctx, updates[i:i+1]); err != nil || p.world.flaw != readWithEachAppend {
+			return err
+		}
+		values, err := p.Store.Get(ctx, []string{updates[i].Name})
+		readBack[updates[i].Name] = values[0]
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	p.stale = p.world.flaw == noSyncAfterAppend
+	unsent := p.unsent
+	p.unsent = nil
+	return p.push(ctx, unsent)
+}
+
+func (p *port) Push(ctx context.Context, pushes []store.Push) error {
+	if p.world.flaw == indexAfterLogs {
+		p.unsent = slices.Concat(p.unsent, pushes)
+		return nil
+	}
+	return p.push(ctx, pushes)
+}
+
+func (p *port) push(ctx context.Context, pushes []store.Push) error {
+	return p.process.each(len(pushes), func(i int) error { return p.Store.Push(ctx, pushes[i:i+1]) })
+}
+
+// Lengths asks about many lists that do not exist, so it pauses only once.
+func (p *port) Lengths(ctx context.Context, names []string) ([]int64, error) {
+	if err := p.process.pause(); err != nil {
+		return nil, err
+	}
+	return p.Store.Lengths(ctx, names)
+}
+
+func (p *port) Items(ctx context.Context, spans []store.Span) ([][]string, error) {
+	return one(ctx, p, spans, p.Store.Items)
+}
+
+// Remove is never late: a connection that is closed for seconds sends nothing more.
+func (p *port) Remove(ctx context.Context, items []store.Item) error {
+	if err := p.process.pause(); err != nil {
+		return err
+	}
+	return p.Store.Remove(ctx, items)
+}
+
+func (p *port) Fields(ctx context.Context, names []string) ([][]string, error) {
+	return one(ctx, p, names, p.Store.Fields)
+}
+
+func (p *port) Expiries(ctx context.Context, lookups []store.Lookup) ([][]int64, error) {
+	return one(ctx, p, lookups, p.Store.Expiries)
+}
+
+func (p *port) WriteHashes(ctx context.Context, writes []store.HashWrite) error {
+	p.stale = p.world.flaw == noSyncAfterWrite
+	return p.process.each(len(writes), func(i int) error {
+		w := writes[i]
+		if p.world.flaw == noFence {
+			w.Fence = nil
+		} else { // As on a cluster, where each hash has a fence of its own.
+			w.Fence = &store.Fence{Name: w.Name, Token: w.Fence.Token, Deadline: w.Fence.Deadline}
+		}
+		return p.Store.WriteHashes(ctx, []store.HashWrite{w})
+	})
+}
