@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"example.com/capline/internal/program"
+	"example.com/capline/internal/walltime"
 	"example.com/capline/pkg/policy"
 	"example.com/capline/pkg/replay"
 )
@@ -32,12 +33,13 @@ func (m *moment) UnmarshalText(text []byte) (err error) {
 		m.time = time.Now().Add(-time.Duration(age))
 		return nil
 	}
-	for _, layout := range []string{time.RFC3339, "2006-01-02 15:04:05Z07:00", "2006-01-02T15:04Z07:00", time.DateOnly} {
-		if m.time, err = time.Parse(layout, m.typed); err == nil {
-			return nil
-		}
+	if m.time, err = walltime.Parse(m.typed, nil); errors.Is(err, walltime.ErrDateAlone) {
+		m.time, err = walltime.Parse(m.typed+" 00:00Z", nil)
 	}
-	return fmt.Errorf("%q is not a time with an offset (2027-01-31T08:00:00Z), a date (2027-01-31) or an age (2h, 7d)", text)
+	if err != nil {
+		return fmt.Errorf("%q is neither an age such as 2h nor a time: %w", text, err)
+	}
+	return nil
 }
 
 func (c *replayCommand) Run(ctx context.Context, term *Terminal) error {

@@ -125,7 +125,8 @@ func TestASweepResumesWhereItWasCutOffAndThenTakesNewerChanges(t *testing.T) {
 	}
 	r.snapshot, r.budget = r.snapshot.Apply(testkit.Limit("campaign:2", 1)), 1000
 	result, err := r.sweeper.Sweep(t.Context(), 3, 5)
-	if testkit.Check(t, err); r.events[event.Extend] != 400 || result.Revision != 5 {
+	// Nothing applies the events, so the newer change's 100 users may come in both sweeps. The first 200 do not.
+	if testkit.Check(t, err); r.events[event.Extend] < 400 || r.events[event.Extend] > 500 || result.Revision != 5 {
 		t.Errorf("published %v, up to revision %d", r.events, result.Revision)
 	}
 }
