@@ -66,11 +66,12 @@ func newProcess(t T, name string, command func() *exec.Cmd, ready func() error) 
 // Start runs a stopped process again, and waits until it is ready.
 func (p *Process) Start() {
 	p.t.Helper()
-	p.spawn()
+	p.Spawn()
 	p.awaitReady()
 }
 
-func (p *Process) spawn() {
+// Spawn is Start without the wait.
+func (p *Process) Spawn() {
 	p.t.Helper()
 	if p.Running() {
 		p.t.Fatalf("%s is already running", p.name)

@@ -69,7 +69,7 @@ func spawnProgram(t T, settings Settings, program string, args ...string) *Progr
 	p := &Program{URL: "http://" + settings["CAPLINE_LISTEN"], OpsURL: "http://" + settings["CAPLINE_OPS_LISTEN"]}
 	command := func() *exec.Cmd { return Command(t, settings, program, args...) }
 	p.Process = newProcess(t, program, command, func() error { return Probe(&http.Client{Timeout: 2 * time.Second}, p.OpsURL+"/readyz") })
-	p.spawn()
+	p.Spawn()
 	return p
 }
 

@@ -24,19 +24,29 @@ func StartValkeyCluster(t T, options ValkeyOptions) *ValkeyCluster {
 	t.Helper()
 	var cluster ValkeyCluster
 	for shard := range clusterShards {
-		bus := Port(FreeAddress(t))
-		node := startValkey(t, options, []string{"cluster-enabled yes", "cluster-port " + bus, "cluster-announce-ip 127.0.0.1"})
-		node.Do("CLUSTER", "ADDSLOTSRANGE", strconv.Itoa(shard*clusterSlots/clusterShards), strconv.Itoa((shard+1)*clusterSlots/clusterShards-1))
-		node.Do("CLUSTER", "SET-CONFIG-EPOCH", strconv.Itoa(shard+1))
-		for _, other := range cluster.Nodes {
-			other.Do("CLUSTER", "MEET", "127.0.0.1", Port(node.Address), bus)
-		}
+		node := cluster.join(t, options,
+			[]string{"CLUSTER", "ADDSLOTSRANGE", strconv.Itoa(shard * clusterSlots / clusterShards), strconv.Itoa((shard+1)*clusterSlots/clusterShards - 1)},
+			[]string{"CLUSTER", "SET-CONFIG-EPOCH", strconv.Itoa(shard + 1)})
 		cluster.Nodes = append(cluster.Nodes, node)
 	}
 	for _, node := range cluster.Nodes {
 		node.awaitReply("cluster_state:ok", "CLUSTER", "INFO")
 	}
 	return &cluster
+}
+
+// join starts a node, runs some commands on it, and introduces it to the others.
+func (c *ValkeyCluster) join(t T, options ValkeyOptions, commands ...[]string) *ValkeyServer {
+	t.Helper()
+	bus := Port(FreeAddress(t))
+	node := startValkey(t, options, []string{"cluster-enabled yes", "cluster-port " + bus, "cluster-announce-ip 127.0.0.1"})
+	for _, command := range commands {
+		node.Do(command...)
+	}
+	for _, other := range c.Nodes {
+		other.Do("CLUSTER", "MEET", "127.0.0.1", Port(node.Address), bus)
+	}
+	return node
 }
 
 // Settings returns the settings with which Capline reaches the cluster.

@@ -1,0 +1,164 @@
+//go:build integration
+
+package faults
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/valkey-io/valkey-go"
+
+	"example.com/capline/internal/servers"
+	"example.com/capline/pkg/catalog"
+	"example.com/capline/pkg/catalogfile"
+	"example.com/capline/pkg/event"
+	"example.com/capline/pkg/exposure"
+	"example.com/capline/pkg/policy"
+	"example.com/capline/pkg/stream"
+)
+
+func TestOneIdentityWithAMillionImpressionsStaysBounded(t *testing.T) {
+	t.Parallel()
+	valkey := ownValkey(t)
+	r := start(t, valkey.Settings())
+	const total, piece = 1_000_000, 50_000
+	_, bot := identitiesOf("bot")
+	first := time.Now().UnixMilli() - total
+	nth := func(n int) event.Exposure {
+		return event.Exposure{ID: fmt.Sprint("bot-", n), At: first + int64(n), Package: market(1).ref(served[n%len(served)]), Identities: bot}
+	}
+
+	began := time.Now()
+	for from := 0; from < total; from += piece {
+		records := make([]*kgo.Record, piece)
+		for i := range records {
+			e := nth(from + i)
+			records[i] = &kgo.Record{Key: e.AppendKey(nil), Value: e.Append(nil)}
+		}
+		check(t, r.backends.Publisher.Publish(t.Context(), stream.Exposures, records...))
+	}
+	r.change()
+	r.catchUp()
+	reply := valkey.Do("STRLEN", "user:exposures:"+bot[0].String())
+	size, err := reply.AsInt64()
+	check(t, err)
+	r.measured("counted in %s, and %.1f s of CPU; the log has %d kB, and the worker %d MB",
+		since(began), r.metric(r.ExposureWorker, "process_cpu_seconds_total"), size>>10, r.megabytes(r.ExposureWorker))
+	if size > 1<<20 {
+		t.Error("the log is over 1 MB")
+	}
+
+	// The oracle is quadratic, so it cannot take even the 20,000 that a log keeps. It is given
+	// the newest, which decide every cap. The log is held to all of those 20,000.
+	r.seen.ignore = func(e *event.Exposure) bool { return strings.HasPrefix(e.ID, "bot-") }
+	for n := total - exposure.MaxImpressions; n < total; n++ {
+		e := nth(n)
+		if n < total-100 {
+			r.seen.background = append(r.seen.background, e)
+			continue
+		}
+		r.seen.events = append(r.seen.events, e)
+		r.load.note(&impression{Exposure: e})
+	}
+	r.verify()
+}
+
+// Valkey reclaims a hash's expired fields 80 at a time. Up to 9.0.4 and 9.1.0 it
+// aborts on a write to the last one left of many, which pkg/store/hashes.lua avoids.
+const (
+	manyPackages = 80*13 + 1
+	manyUsers    = 30
+)
+
+func TestAThousandEntriesThatExpireTogetherAreWrittenAgain(t *testing.T) {
+	t.Parallel()
+	// A high frequency makes each spell of reclaiming short.
+	server := ownValkey(t, "enable-debug-command local", "hz 500", "crash-memcheck-enabled no")
+	r := start(t, server.Settings())
+	const label = "advertiser:large"
+	file := catalogfile.File{Version: catalogfile.Version, Policies: []catalogfile.Policy{
+		{Label: label, Policy: policy.Policy{Suppress: policy.Window{Interval: 1, Unit: policy.Hours}}},
+	}}
+	var fields, hashes []string
+	for n := range manyPackages {
+		ref := market(markets).ref(catalog.PackageID(strconv.Itoa(n)))
+		file.Packages, fields = append(file.Packages, catalog.Package{Ref: ref, Labels: []policy.Label{label}}), append(fields, string(ref.Field()))
+	}
+	r.apply(file)
+	capAll := func(round string) {
+		for n := range manyUsers {
+			user := fmt.Sprint("large-", n)
+			if !r.load.send(user+round, file.Packages[n].Ref, user) {
+				t.Fatal("a pixel was refused")
+			}
+			_, keys := identitiesOf(user)
+			hashes = append(hashes[:n], "fcap:"+keys[0].String())
+		}
+		r.awaitHandled(worker, sweeper)
+	}
+	capAll("-first")
+	r.catchUp()
+
+	// The hour passes.
+	server.Do("DEBUG", "SET-ACTIVE-EXPIRE", "0")
+	for _, hash := range hashes {
+		server.Do(append([]string{"HPEXPIRE", hash, "50", "FIELDS", strconv.Itoa(manyPackages)}, fields...)...)
+	}
+	r.measured("%d of %d hashes were written with one expired field left", reclaimUntilOneIsLeft(t, server, hashes), manyUsers)
+
+	began := time.Now()
+	capAll("-second")
+	r.await("the entries to be back", func(context.Context) error {
+		if !server.Running() {
+			t.Fatal("Valkey has crashed")
+		}
+		if lengths := lengthsOf(t, server, hashes); slices.Min(lengths) < manyPackages {
+			return fmt.Errorf("the hashes have %v fields", lengths)
+		}
+		return nil
+	})
+	r.measured("%d entries were back after %s", manyUsers*manyPackages, since(began))
+	server.Do("DEBUG", "SET-ACTIVE-EXPIRE", "1")
+	r.verify()
+}
+
+// reclaimUntilOneIsLeft lets Valkey reclaim fields a moment at a time, until some
+// hashes have exactly one, and returns how many do.
+func reclaimUntilOneIsLeft(t *testing.T, server *servers.ValkeyServer, hashes []string) (ripe int) {
+	t.Helper()
+	client := server.Client()
+	command := func(words ...string) valkey.Completed { return client.B().Arbitrary(words...).Build() }
+	for ripe == 0 {
+		// In one pipeline, so that the server times the moment, however busy the machine is.
+		for _, reply := range client.DoMulti(t.Context(),
+			command("DEBUG", "SET-ACTIVE-EXPIRE", "1"), command("WAIT", "1", "1"), command("DEBUG", "SET-ACTIVE-EXPIRE", "0")) {
+			check(t, reply.Error())
+		}
+		lengths := lengthsOf(t, server, hashes)
+		if slices.Max(lengths) == 0 {
+			t.Fatal("Valkey reclaimed every field before it could be stopped")
+		}
+		for _, n := range lengths {
+			if n == 1 {
+				ripe++
+			}
+		}
+	}
+	return ripe
+}
+
+// lengthsOf counts the hashes' fields, with those that have expired and are not yet reclaimed.
+func lengthsOf(t *testing.T, server *servers.ValkeyServer, hashes []string) []int64 {
+	t.Helper()
+	const script = `local n = {} for i, hash in ipairs(KEYS) do n[i] = server.call('HLEN', hash) end return n`
+	reply := server.Do(append([]string{"EVAL", script, strconv.Itoa(len(hashes))}, hashes...)...)
+	lengths, err := reply.AsIntSlice()
+	check(t, err)
+	return lengths
+}

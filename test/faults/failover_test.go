@@ -1,0 +1,137 @@
+//go:build integration
+
+package faults
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"testing"
+	"time"
+
+	"example.com/capline/internal/servers"
+)
+
+// shard is a primary, and the replica that will replace it.
+type shard struct {
+	primary, replica *servers.ValkeyServer
+}
+
+func startSentinel(t *testing.T) (shard, servers.Settings) {
+	t.Helper()
+	s := servers.StartSentinel(t, servers.ValkeyOptions{})
+	// On a busy machine, one second would bring a failover that nobody asked for.
+	s.Sentinel.Do("SENTINEL", "SET", servers.PrimaryName, "down-after-milliseconds", "3000")
+	return shard{s.Primary, s.Replica}, s.Settings()
+}
+
+func startCluster(t *testing.T) (shard, servers.Settings) {
+	t.Helper()
+	cluster := servers.StartValkeyCluster(t, servers.ValkeyOptions{Config: []string{"cluster-node-timeout 3000", "cluster-replica-validity-factor 0"}})
+	return shard{cluster.Nodes[0], cluster.AddReplica(0)}, cluster.Settings()
+}
+
+// outrunReplica has the primary acknowledge impressions, caps and a whole sweep that its replica never gets.
+func (r *rig) outrunReplica(s shard) {
+	r.t.Helper()
+	s.replica.Freeze()
+	s.primary.Do("CLIENT", "KILL", "TYPE", "replica")
+	r.flow()
+	r.recovers("a change, beside a frozen replica", r.change)
+}
+
+// failOver takes the primary away with fail, and returns when the replica has its place.
+func (r *rig) failOver(s shard, fail func()) {
+	r.t.Helper()
+	offset := func(server *servers.ValkeyServer, field string) int {
+		n, err := strconv.Atoi(server.Info(field))
+		check(r.t, err)
+		return n
+	}
+	written := offset(s.primary, "master_repl_offset")
+	fail()
+	began := time.Now()
+	s.replica.Thaw()
+	r.await("the replica to be promoted", func(context.Context) error {
+		if role := s.replica.Info("role"); role != "master" {
+			return fmt.Errorf("its role is %s", role)
+		}
+		return nil
+	})
+	lost := written - offset(s.replica, "second_repl_offset")
+	if r.measured("the replica was promoted after %s, without %d kB of acknowledged writes", since(began), lost>>10); lost < 10<<10 {
+		r.t.Fatal("that is too little to prove anything")
+	}
+}
+
+var topologies = map[string]func(*testing.T) (shard, servers.Settings){"sentinel": startSentinel, "cluster": startCluster}
+
+func TestWritesThatAFailoverLosesAreMadeAgain(t *testing.T) {
+	t.Parallel()
+	for name, topology := range topologies {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s, settings := topology(t)
+			r := start(t, settings)
+			r.outrunReplica(s)
+			// Frozen is harder than dead: connections stay open, and it wakes as a primary.
+			r.failOver(s, s.primary.Freeze)
+			r.recovers("the promotion", r.change)
+			s.primary.Thaw()
+			r.flow()
+			r.verify()
+		})
+	}
+}
+
+func TestFailoverWhileTheWorkersAreDownIsNoticedWhenTheyStart(t *testing.T) {
+	t.Parallel()
+	for name, topology := range topologies {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s, settings := topology(t)
+			r := start(t, settings)
+			r.outrunReplica(s)
+			// No new record prompts them.
+			r.load.stop()
+			r.catchUp()
+			consumers := []*servers.Program{r.ExposureWorker, r.CapfireWorker, r.PolicyReeval}
+			r.stop(consumers...)
+			r.failOver(s, s.primary.Kill)
+			r.confirmLoss()
+
+			began := time.Now()
+			for _, p := range consumers {
+				p.Start()
+			}
+			r.settle()
+			r.measured("all was restored %s after the workers started", since(began))
+			r.verify()
+		})
+	}
+}
+
+func TestReshardingLosesNothing(t *testing.T) {
+	t.Parallel()
+	cluster := servers.StartValkeyCluster(t, servers.ValkeyOptions{})
+	r := start(t, cluster.Settings())
+	added := cluster.AddNode()
+
+	// Key by key, as valkey-cli does it: a slot is on two servers for a while.
+	// It stays so for a second here, during which a hash and its fence can be apart.
+	source := cluster.Nodes[0]
+	var slots []string
+	for slot := range 1000 {
+		slots = append(slots, strconv.Itoa(slot))
+	}
+	source.BeginMigration(added, slots)
+	r.change()
+	r.flow()
+	r.recovers("1,000 slots began to move key by key", func() { source.FinishMigration(added, slots) })
+
+	// Whole slots at once, as Valkey 9 can. The source is left with none.
+	source = cluster.Nodes[1]
+	r.change()
+	r.recovers("a whole shard began to move", func() { source.MoveSlots(added, 5461, 10921) })
+	r.verify()
+}

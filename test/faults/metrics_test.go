@@ -1,0 +1,55 @@
+//go:build integration
+
+package faults
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/prometheus/common/expfmt"
+	"github.com/prometheus/common/model"
+
+	"example.com/capline/internal/servers"
+)
+
+// metric returns the sum of a counter's or a gauge's series.
+func (r *rig) metric(p *servers.Program, name string) (sum float64) {
+	r.t.Helper()
+	response, err := r.client.Get(p.OpsURL + "/metrics")
+	check(r.t, err)
+	defer response.Body.Close()
+	parser := expfmt.NewTextParser(model.UTF8Validation)
+	families, err := parser.TextToMetricFamilies(response.Body)
+	check(r.t, err)
+	if families[name] == nil {
+		r.t.Fatalf("there is no metric %s", name)
+	}
+	for _, series := range families[name].GetMetric() {
+		sum += series.GetCounter().GetValue() + series.GetGauge().GetValue()
+	}
+	return sum
+}
+
+// megabytes is a program's resident memory.
+func (r *rig) megabytes(p *servers.Program) int {
+	r.t.Helper()
+	return int(r.metric(p, "process_resident_memory_bytes")) >> 20
+}
+
+// awaitStalled returns when a program has had a batch in hand for some seconds.
+// One second is two chances to commit it too early.
+func (r *rig) awaitStalled(p *servers.Program, seconds float64) {
+	r.t.Helper()
+	r.await("a batch to stall", func(context.Context) error {
+		if lag := r.metric(p, "capline_consumer_lag_seconds"); lag < seconds {
+			return fmt.Errorf("the lag is %.1f s", lag)
+		}
+		return nil
+	})
+}
+
+// awaitRetries returns when a program has failed at a batch a few more times.
+func (r *rig) awaitRetries(p *servers.Program) {
+	r.t.Helper()
+	r.awaitMore("retries", 2, func() float64 { return r.metric(p, "capline_consumer_retries_total") })
+}

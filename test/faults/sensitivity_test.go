@@ -1,0 +1,51 @@
+//go:build integration
+
+package faults
+
+import (
+	"strings"
+	"testing"
+
+	"example.com/capline/pkg/event"
+	"example.com/capline/pkg/exposure"
+)
+
+func TestOneWrongImpressionOrEntryFailsTheComparison(t *testing.T) {
+	t.Parallel()
+	valkey := ownValkey(t)
+	r := start(t, valkey.Settings())
+	cooled := market(0).ref("c")
+	if !r.load.send("marked", cooled, "marked") {
+		t.Fatal("a pixel was refused")
+	}
+	r.verify()
+	marked := r.load.sent["marked"].Exposure
+	log, caps, field := "user:exposures:"+marked.Identities[0].String(), "fcap:"+marked.Identities[0].String(), string(cooled.Field())
+
+	for _, harm := range []struct {
+		name, complaint string
+		do              func()
+	}{
+		{"a lost impression", "by -1", func() { valkey.Do("DEL", log) }},
+		{"a doubled impression", "by +1", func() {
+			double := r.seen.events[0]
+			double.ID, double.Identities = "double", marked.Identities
+			_, err := r.backends.Logs.Append(t.Context(), r.backends.Catalog.Snapshot(), []exposure.Impression{exposure.ImpressionOf(&double)})
+			check(t, err)
+		}},
+		{"a lost entry", "1 entries are wrong", func() { valkey.Do("HDEL", caps, field) }},
+		{"an entry that is too long", "1 entries are wrong", func() { valkey.Do("HEXPIRE", caps, "3601", "FIELDS", "1", field) }},
+		{"a stale entry", "1 entries are wrong", func() { valkey.Do("HSETEX", caps, "EX", "3600", "FIELDS", "1", field+"-old", "1") }},
+		{"a lost pixel", "not on the topic", func() { r.load.note(&impression{Exposure: event.Exposure{ID: "lost"}, acknowledged: true}) }},
+	} {
+		check(t, r.compare(t.Context()))
+		valkey.Do("COPY", log, "saved-log", "REPLACE")
+		valkey.Do("COPY", caps, "saved-caps", "REPLACE")
+		harm.do()
+		if err := r.compare(t.Context()); err == nil || !strings.Contains(err.Error(), harm.complaint) {
+			t.Errorf("after %s, the comparison says: %v", harm.name, err)
+		}
+		valkey.Do("COPY", "saved-log", log, "REPLACE")
+		valkey.Do("COPY", "saved-caps", caps, "REPLACE")
+	}
+}
