@@ -7,8 +7,11 @@ COPY . .
 ARG TARGETARCH
 ARG VERSION=dev
 RUN make dist ARCH=$TARGETARCH VERSION=$VERSION
+# Only `capline demo` writes to /tmp. The services run on a read-only root.
+RUN mkdir /empty && mkdir -m 1777 /empty/tmp
 
 FROM scratch
+COPY --from=build /empty/ /
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY --from=build /src/dist/bin/ /usr/local/bin/
 ENV PATH=/usr/local/bin

@@ -22,7 +22,7 @@ test: ## Run the tests that need only Go.
 	go test ./...
 
 test-integration: ## Run the tests on real servers; DIRS=pkg/stream picks some.
-	scripts/install-tools.sh kafka valkey kubernetes clients
+	scripts/install-tools.sh kafka valkey kubernetes clients browser
 	go run ./internal/servers/withkafka scripts/test-integration.sh $(DIRS)
 
 lint: ## Run golangci-lint on all code.
@@ -35,8 +35,10 @@ bench: ## Run the Go benchmarks; BENCH=Name picks some.
 	go test -run '^$$' -bench '$(BENCH)' -benchmem -p 1 ./...
 
 ARCH ?= $(shell go env GOARCH)
-dist: ## Build static Linux programs into dist/bin/; ARCH=arm64 for another processor.
-	CGO_ENABLED=0 GOOS=linux GOARCH=$(ARCH) go build -trimpath -ldflags '-s -w $(LDFLAGS)' -o dist/bin/ ./cmd/...
+dist: ## Build the image's one static program and its links into dist/bin/; ARCH=arm64 for Arm.
+	rm -rf dist/bin
+	CGO_ENABLED=0 GOOS=linux GOARCH=$(ARCH) go build -trimpath -ldflags '-s -w $(LDFLAGS)' -o dist/bin/capline ./internal/multicall
+	for name in $(filter-out capline,$(notdir $(wildcard cmd/*))); do ln -s capline dist/bin/$$name; done
 
 IMAGE ?= capline:$(VERSION)
 image: dist ## Write dist/capline-image.tar without Docker; IMAGE=registry/name:tag PUSH=true pushes it.

@@ -5,7 +5,7 @@
 #   scripts/install-tools.sh kafka valkey     # no names: all of them
 #
 # Needs Go; Java 17 and Maven for kafka; micromamba for valkey, kubernetes and clients;
-# pip for adcp.
+# pip for adcp. browser is the exception: as root, it installs Debian's chromium system-wide.
 set -euo pipefail
 
 here=$(cd "$(dirname "$0")" && pwd)
@@ -62,12 +62,22 @@ install_adcp() {
 	rm "$1"/*.whl
 }
 
+# The console's test takes any Chromium on PATH, and conda-forge has none.
+install_browser() {
+	command -v chromium >/dev/null && return
+	if [ "$(id -u)" -ne 0 ] || ! command -v apt-get >/dev/null; then
+		need chromium "install it with your system's package manager"
+	fi
+	apt-get update -qq
+	DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends chromium fonts-liberation >/dev/null
+}
+
 install_lint() {
 	GOBIN=$1 go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 	ln -sf "$1/golangci-lint" "$tools/bin/"
 }
 
-[ $# -gt 0 ] || set -- kafka valkey kubernetes clients adcp lint
+[ $# -gt 0 ] || set -- kafka valkey kubernetes clients browser adcp lint
 mkdir -p "$tools/bin"
 for name; do
 	declare -F "install_$name" >/dev/null || { echo "install-tools: there is no tool called $name" >&2; exit 2; }

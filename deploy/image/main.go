@@ -99,21 +99,32 @@ func archive(programs string) ([]byte, error) {
 	}
 	var files bytes.Buffer
 	w := tar.NewWriter(&files)
-	add := func(path string, kind byte, mode int64, data []byte) {
-		err = errors.Join(err, w.WriteHeader(&tar.Header{Name: path, Typeflag: kind, Mode: mode, Size: int64(len(data))}))
+	add := func(header tar.Header, data []byte) {
+		header.Size = int64(len(data))
+		err = errors.Join(err, w.WriteHeader(&header))
 		_, writeErr := w.Write(data)
 		err = errors.Join(err, writeErr)
 	}
 	for _, dir := range []string{"etc", "etc/ssl", "etc/ssl/certs", "usr", "usr/local", binDir} {
-		add(dir+"/", tar.TypeDir, 0o755, nil)
+		add(tar.Header{Name: dir + "/", Mode: 0o755}, nil)
 	}
-	add("etc/ssl/certs/ca-certificates.crt", tar.TypeReg, 0o644, publicAuthorities())
+	// Only `capline demo` writes here. The services run on a read-only root.
+	add(tar.Header{Name: "tmp/", Mode: 0o1777}, nil)
+	add(tar.Header{Name: "etc/ssl/certs/ca-certificates.crt", Mode: 0o644}, publicAuthorities())
 	for _, entry := range entries {
-		program, err := os.ReadFile(filepath.Join(programs, entry.Name()))
-		if err != nil {
-			return nil, err
+		header, path := tar.Header{Name: binDir + "/" + entry.Name(), Mode: 0o755}, filepath.Join(programs, entry.Name())
+		var program []byte
+		var readErr error
+		if entry.Type() == os.ModeSymlink {
+			header.Typeflag = tar.TypeSymlink
+			header.Linkname, readErr = os.Readlink(path)
+		} else {
+			program, readErr = os.ReadFile(path)
 		}
-		add(binDir+"/"+entry.Name(), tar.TypeReg, 0o755, program)
+		if readErr != nil {
+			return nil, readErr
+		}
+		add(header, program)
 	}
 	err = errors.Join(err, w.Close())
 	return files.Bytes(), err

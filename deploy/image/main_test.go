@@ -29,7 +29,8 @@ func TestThePushedImageRunsItsProgramsAsNonRoot(t *testing.T) {
 	server := httptest.NewServer(registry.New(registry.Logger(log.New(io.Discard, "", 0))))
 	defer server.Close()
 	programs := t.TempDir()
-	must(os.WriteFile(filepath.Join(programs, "ingest"), []byte("program"), 0o600))
+	must(os.WriteFile(filepath.Join(programs, "capline"), []byte("program"), 0o600))
+	must(os.Symlink("capline", filepath.Join(programs, "ingest")))
 
 	var printed strings.Builder
 	must(run(options{programs: programs, arch: "arm64", tag: server.Listener.Addr().String() + "/capline:1", output: filepath.Join(t.TempDir(), "image.tar"), push: true}, &printed))
@@ -50,7 +51,7 @@ func TestThePushedImageRunsItsProgramsAsNonRoot(t *testing.T) {
 	for header, err := contents.Next(); err == nil; header, err = contents.Next() {
 		files[header.Name] = *header
 	}
-	if files["usr/local/bin/ingest"].Mode != 0o755 || files["etc/ssl/certs/ca-certificates.crt"].Size < 100_000 {
+	if files["usr/local/bin/capline"].Mode != 0o755 || files["usr/local/bin/ingest"].Linkname != "capline" || files["etc/ssl/certs/ca-certificates.crt"].Size < 100_000 {
 		t.Errorf("the image holds %v", files)
 	}
 }

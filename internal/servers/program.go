@@ -44,7 +44,8 @@ func Binary(t T, program string) string {
 func Command(t T, settings Settings, program string, args ...string) *exec.Cmd {
 	t.Helper()
 	cmd := exec.Command(Binary(t, program), args...)
-	cmd.Env = settings.Environ()
+	// An empty folder keeps a developer's own `capline dev` from filling in settings.
+	cmd.Env = Merge(Settings{"CAPLINE_DEV_DIR": t.TempDir()}, settings).Environ()
 	return cmd
 }
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/alecthomas/kong"
+	"example.com/capline/internal/app"
 )
 
 // Settings are Capline's environment variables, by name.
@@ -35,26 +35,10 @@ func (s Settings) Environ() []string {
 // and otherwise with its defaults.
 func Parse[Config any](t T, all ...Settings) Config {
 	t.Helper()
-	config, err := TryParse[Config](all...)
+	settings := Merge(all...)
+	config, err := app.Fill[Config](func(variable string) string { return settings[variable] })
 	check(t, err)
 	return config
-}
-
-// TryParse is [Parse] for a test that expects the settings to be refused.
-func TryParse[Config any](all ...Settings) (Config, error) {
-	settings := Merge(all...)
-	lookup := func(_ *kong.Context, _ *kong.Path, flag *kong.Flag) (any, error) {
-		if value, ok := settings["CAPLINE_"+strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))]; ok {
-			return value, nil
-		}
-		return nil, nil
-	}
-	var config Config
-	parser, err := kong.New(&config, kong.Resolvers(kong.ResolverFunc(lookup)))
-	if err == nil {
-		_, err = parser.Parse(nil)
-	}
-	return config, err
 }
 
 // production reports whether back-end-neutral tests run on secured and clustered servers.

@@ -95,6 +95,7 @@ func (k *kubelet) run(p pod) {
 	c, settings := p.Spec.Containers[0], k.environment(p)
 	status := servers.Object{"phase": "Succeeded"}
 	if p.Spec.RestartPolicy == "Never" {
+		settings["CAPLINE_DEV_DIR"] = ""
 		k.jobs[p.component()] = servers.Output(k.t, servers.Command(k.t, settings, c.Command[0], c.Args...))
 	} else {
 		k.checkVariables(c.Command[0], settings)
@@ -109,8 +110,8 @@ func (k *kubelet) run(p pod) {
 
 func (k *kubelet) environment(p pod) servers.Settings {
 	k.t.Helper()
-	// As on a read-only root, there is no home to write to.
-	settings, files := servers.Settings{"HOME": os.DevNull}, p.Spec.secretFiles()
+	// As on a read-only root, nothing can be written to a home or a temporary folder.
+	settings, files := servers.Settings{"HOME": "", "XDG_CONFIG_HOME": "", "TMPDIR": os.DevNull}, p.Spec.secretFiles()
 	for _, variable := range p.Spec.Containers[0].Env {
 		file, isFile := files[variable.Value]
 		switch {
