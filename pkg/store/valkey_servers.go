@@ -1,9 +1,11 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math/big"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,6 +19,8 @@ type Server struct {
 	Address string
 	Info    map[string]string
 	client  valkey.Client
+	// slots has a bit for each slot whose writes the server takes. Outside a cluster, a primary has all.
+	slots *big.Int
 }
 
 // Check says why Capline must not use the server, if it must not.
@@ -36,33 +40,105 @@ func (s Server) Check() error {
 	return nil
 }
 
-// Primaries describes each server that takes writes, by address.
+// Primaries describes each server that takes writes, by address. It fails unless they serve every key.
 func (v *Valkey) Primaries(ctx context.Context) ([]Server, error) {
 	return v.primaries(ctx, "server", "memory", "replication", "persistence")
 }
 
+// primaries asks all nodes at once, and returns as soon as every slot's primary
+// has answered. So a replica that is down holds nothing up, and a shard that is
+// down is never passed over.
 func (v *Valkey) primaries(ctx context.Context, sections ...string) ([]Server, error) {
+	type answer struct {
+		server Server
+		err    error
+	}
+	nodes := v.client.Nodes()
+	answers := make(chan answer, len(nodes))
+	for address, client := range nodes {
+		go func() {
+			server := Server{Address: address, client: client}
+			err := server.describe(ctx, v.cluster, sections)
+			answers <- answer{server, err}
+		}()
+	}
 	var primaries []Server
-	for address, client := range v.client.Nodes() {
-		text, err := client.Do(ctx, client.B().Info().Section(sections...).Build()).ToString()
-		if err != nil {
-			return nil, fmt.Errorf("valkey: INFO of %s: %w", address, err)
+	var failures error
+	var served big.Int
+	for range nodes {
+		a := <-answers
+		if failures = errors.Join(failures, a.err); a.err != nil || a.server.slots.Sign() == 0 {
+			continue
 		}
-		server := Server{address, map[string]string{}, client}
-		for line := range strings.Lines(text) {
-			if name, value, ok := strings.Cut(strings.TrimSpace(line), ":"); ok {
-				server.Info[name] = value
+		primaries = append(primaries, a.server)
+		if served.Or(&served, a.server.slots).Cmp(allSlots) == 0 {
+			slices.SortFunc(primaries, func(a, b Server) int { return strings.Compare(a.Address, b.Address) })
+			return primaries, nil
+		}
+	}
+	switch {
+	case failures != nil:
+		return nil, failures
+	case v.cluster:
+		return nil, fmt.Errorf("%d slots of the Valkey cluster have no primary that is up", slotCount-strings.Count(served.Text(2), "1"))
+	}
+	return nil, errors.New("the Valkey server is a replica, and Capline reads and writes only on a primary")
+}
+
+func (s *Server) describe(ctx context.Context, cluster bool, sections []string) error {
+	text, err := s.client.Do(ctx, s.client.B().Info().Section(sections...).Build()).ToString()
+	if err != nil {
+		return fmt.Errorf("valkey: INFO of %s: %w", s.Address, err)
+	}
+	s.Info = map[string]string{}
+	for line := range strings.Lines(text) {
+		if name, value, ok := strings.Cut(strings.TrimSpace(line), ":"); ok {
+			s.Info[name] = value
+		}
+	}
+	switch {
+	case s.Info["role"] != "master":
+		s.slots = new(big.Int)
+	case !cluster:
+		s.slots = allSlots
+	default:
+		if text, err = s.client.Do(ctx, s.client.B().ClusterNodes().Build()).ToString(); err != nil {
+			return fmt.Errorf("valkey: CLUSTER NODES of %s: %w", s.Address, err)
+		}
+		s.slots = ownSlots(text)
+	}
+	return nil
+}
+
+const slotCount = 16384
+
+var allSlots = slotRange(0, slotCount-1)
+
+func slotRange(first, last uint64) *big.Int {
+	one := big.NewInt(1)
+	return new(big.Int).Sub(new(big.Int).Lsh(one, uint(last+1)), new(big.Int).Lsh(one, uint(first)))
+}
+
+// ownSlots reads the answering node's slots from CLUSTER NODES. A line has a
+// node's flags in its third field, and its slots from the ninth on.
+func ownSlots(nodes string) *big.Int {
+	slots := new(big.Int)
+	for line := range strings.Lines(nodes) {
+		fields := strings.Fields(line)
+		if len(fields) < 9 || !strings.HasPrefix(fields[2], "myself") {
+			continue
+		}
+		for _, field := range fields[8:] {
+			// A slot on the move is listed once more, in brackets, and fails to parse.
+			from, to, _ := strings.Cut(field, "-")
+			first, firstErr := strconv.ParseUint(from, 10, 14)
+			last, lastErr := strconv.ParseUint(cmp.Or(to, from), 10, 14)
+			if firstErr == nil && lastErr == nil && first <= last {
+				slots.Or(slots, slotRange(first, last))
 			}
 		}
-		if server.Info["role"] == "master" {
-			primaries = append(primaries, server)
-		}
 	}
-	if len(primaries) == 0 {
-		return nil, errors.New("the Valkey server is a replica, and Capline reads and writes only on a primary")
-	}
-	slices.SortFunc(primaries, func(a, b Server) int { return strings.Compare(a.Address, b.Address) })
-	return primaries, nil
+	return slots
 }
 
 // Lineage is a hash of the primaries' replication ids. A server takes a new
