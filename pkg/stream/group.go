@@ -20,6 +20,9 @@ const (
 	// commitInterval bounds the work that a crash repeats.
 	commitInterval = 250 * time.Millisecond
 	commitTimeout  = 5 * time.Second
+	// A member that rejoins after a pause can commit old offsets over their new
+	// owner's. On a quiet topic, only committing again every so often mends that.
+	recommitInterval = 3 * time.Second
 	// revokeGrace lets a batch finish before its partitions move. A stalled one is abandoned.
 	revokeGrace = 2 * time.Second
 )
@@ -80,12 +83,13 @@ func (c *Consumer) onLost(_ context.Context, _ *kgo.Client, lost map[string][]in
 }
 
 func (c *Consumer) commitUntilDone(ctx context.Context, client *kgo.Client) {
-	ticker := time.NewTicker(commitInterval)
-	defer ticker.Stop()
+	commits, recommits := time.Tick(commitInterval), time.Tick(recommitInterval)
 	for {
 		select {
-		case <-ticker.C:
+		case <-commits:
 			c.commit(ctx, client, nil)
+		case <-recommits:
+			c.owned.recommit()
 		case <-ctx.Done():
 			return
 		}

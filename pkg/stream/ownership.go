@@ -19,7 +19,7 @@ const rewindSpan = 2 * time.Minute
 // next owner notices a failover that happened while nobody watched.
 type checkpoint struct {
 	V int `json:"v"`
-	// Lineage is the store's when the offset was reached.
+	// Lineage is the store's when the offset was reached, or empty if it did not say.
 	Lineage string `json:"lineage"`
 	// Safe is an offset that was reached at least rewindSpan before.
 	Safe int64 `json:"safe"`
@@ -29,7 +29,6 @@ const checkpointVersion = 1
 
 // claim is one spell of owning a partition.
 type claim struct {
-	epoch Epoch
 	// handled is the next offset to handle, or -1 while that is unknown.
 	handled kgo.EpochOffset
 	// dirty says that handled or the checkpoint has changed since the last commit.
@@ -44,6 +43,7 @@ type claim struct {
 type ownership struct {
 	mu     sync.Mutex
 	claims map[int32]*claim
+	epoch  Epoch
 	// working is the batch in hand, or nil.
 	working *work
 }
@@ -58,12 +58,16 @@ type work struct {
 	done  chan struct{}
 }
 
+// assign adds partitions, and moves those that are kept to the new epoch too.
+// A member that was paused can rejoin and keep a partition without hearing that
+// another owned it meanwhile, and its old epoch would then be fenced off.
 func (o *ownership) assign(partitions []int32, epoch Epoch) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for _, p := range partitions {
-		o.claims[p] = &claim{epoch: epoch, handled: kgo.EpochOffset{Epoch: -1, Offset: -1}}
+		o.claims[p] = &claim{handled: kgo.EpochOffset{Epoch: -1, Offset: -1}}
 	}
+	o.epoch = epoch
 }
 
 // resume takes up a partition where the group's last commit left it.
@@ -110,7 +114,7 @@ func (o *ownership) attempt(w *work, abort context.CancelFunc) *Batch {
 	batch := &Batch{Records: make([]*kgo.Record, 0, len(w.records)), Epochs: map[int32]Epoch{}}
 	for p, c := range w.claims {
 		if o.claims[p] == c {
-			batch.Epochs[p] = c.epoch
+			batch.Epochs[p] = o.epoch
 		}
 	}
 	for _, r := range w.records {
@@ -185,6 +189,15 @@ func (o *ownership) uncommitted() map[int32]claim {
 	return dirty
 }
 
+// recommit has the next commit store every offset that is known.
+func (o *ownership) recommit() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for _, c := range o.claims {
+		c.dirty = c.handled.Offset >= 0
+	}
+}
+
 // committed notes that Kafka has stored a claim as uncommitted returned it.
 func (o *ownership) committed(partition int32, stored claim) {
 	o.mu.Lock()
@@ -195,7 +208,7 @@ func (o *ownership) committed(partition int32, stored claim) {
 }
 
 // observe takes the store's present lineage, and returns where each partition
-// that was handled under another one must start again.
+// that was handled under another one, or under an unknown one, must start again.
 func (o *ownership) observe(lineage string, now time.Time) map[int32]kgo.EpochOffset {
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -203,7 +216,7 @@ func (o *ownership) observe(lineage string, now time.Time) map[int32]kgo.EpochOf
 	for p, c := range o.claims {
 		switch {
 		case c.handled.Offset < 0:
-		case c.Lineage != lineage && c.Lineage != "":
+		case c.Lineage != lineage && c.handled.Offset > c.Safe:
 			c.handled, c.dirty = kgo.EpochOffset{Epoch: -1, Offset: c.Safe}, true
 			c.nextSafe, c.nextSafeAt = c.Safe, now
 			rewound[p] = c.handled

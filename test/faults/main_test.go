@@ -9,16 +9,11 @@
 package faults
 
 import (
-	"flag"
 	"os"
 	"testing"
+
+	"example.com/capline/internal/servers"
 )
 
-func TestMain(m *testing.M) {
-	// The cases mostly wait for timeouts, so more can run at once than there are cores.
-	// The command line is parsed later, and overrides this.
-	if err := flag.Set("test.parallel", "6"); err != nil {
-		panic(err)
-	}
-	os.Exit(m.Run())
-}
+// Six rigs keep two cores about busy.
+func TestMain(m *testing.M) { os.Exit(servers.RunWaiting(m, 6)) }

@@ -1,0 +1,10 @@
+package stream_test
+
+import (
+	"os"
+	"testing"
+
+	"example.com/capline/internal/servers"
+)
+
+func TestMain(m *testing.M) { os.Exit(servers.RunWaiting(m, 32)) }
