@@ -32,10 +32,10 @@ func (s *Snapshot) apply(c *Change) {
 	switch c.Kind {
 	case PutPolicy:
 		if rule, err := policy.Compile(c.Policy); err == nil {
-			s.labels.Set(c.Label, labelState{rule, s.revision})
+			s.labels.Set(c.Label, labelState{rule, s.revision, s.at})
 		}
 	case DeletePolicy:
-		s.labels.Set(c.Label, labelState{nil, s.revision})
+		s.labels.Set(c.Label, labelState{nil, s.revision, s.at})
 	case PutPackage:
 		s.putPackage(c.Package)
 	case DeletePackage:
@@ -89,7 +89,7 @@ func (s *Snapshot) deletePackage(ref Ref) {
 func (s *Snapshot) touch(labels []policy.Label) {
 	for _, label := range labels {
 		if state, _ := s.labels.Get(label); state.changed != s.revision {
-			s.labels.Set(label, labelState{state.rule, s.revision})
+			s.labels.Set(label, labelState{state.rule, s.revision, s.at})
 		}
 	}
 }

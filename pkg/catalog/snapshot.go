@@ -34,6 +34,8 @@ type labelState struct {
 	rule *policy.Rule // nil without a policy
 	// changed is the last revision that touched the policy or a package with the label.
 	changed Revision
+	// changedAt is when that took effect.
+	changedAt int64
 }
 
 type registration struct {
@@ -159,6 +161,12 @@ func (s *Snapshot) HasErasures() bool { return s.lastErasure > 0 }
 func (s *Snapshot) ErasedUpTo(key identity.Key) (int64, bool) {
 	e, ok := s.erasures.Get(string(key[:]))
 	return e.at, ok
+}
+
+// ChangedAt returns when a label's policy, or a package with it, last changed, in Unix milliseconds.
+func (s *Snapshot) ChangedAt(label policy.Label) int64 {
+	state, _ := s.labels.Get(label)
+	return state.changedAt
 }
 
 // Outdates reports whether a cap on a label that was computed at another

@@ -61,7 +61,10 @@ func (l *Logs) append(ctx context.Context, a *Appended, impressions []Impression
 			d.add(&impressions[arrivals[n].impression], arrivals[n].impression)
 		}
 		l.settle(&d, oldest)
-		d.report(a.Outcomes)
+		a.history.announced = append(a.history.announced, a.since[i])
+		if repeated := d.report(a.Outcomes); repeated {
+			a.history.announced[i] = math.MinInt64
+		}
 		index.addArrivals(&d)
 		if added := d.encode(true); added != nil {
 			updates = append(updates, l.update(&d, a.names[i], data, added))
@@ -121,17 +124,21 @@ func (l *Logs) appendWithout(ctx context.Context, a *Appended, impressions []Imp
 	return l.append(ctx, a, impressions)
 }
 
-// report gives each arrival the outcome that it has in its anchor's log.
-func (d *draft) report(outcomes []Outcome) {
+// report gives each arrival the outcome that it has in its anchor's log, and
+// says whether any is a duplicate here.
+func (d *draft) report(outcomes []Outcome) (repeated bool) {
 	for i := range d.entries {
-		if e := &d.entries[i]; e.arrived() && d.anchors(e) {
+		e := &d.entries[i]
+		if e.arrived() && d.anchors(e) {
 			outcomes[e.arrival] = e.outcome
 		}
+		repeated = repeated || e.arrived() && e.outcome == Duplicate
 	}
+	return repeated
 }
 
 func (d *draft) anchors(e *entry) bool {
-	return string(d.sets[e.set][:identity.KeySize]) == string(d.owner[:])
+	return string(d.setOf(e)[:identity.KeySize]) == string(d.owner[:])
 }
 
 // longLog is the size from which a log is appended to, and rewritten only when

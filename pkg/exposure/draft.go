@@ -54,9 +54,7 @@ type draft struct {
 	arena
 	owner   identity.Key
 	entries []entry
-	sets    []identity.Set
-	// setIndex speeds up finding a set once there are many.
-	setIndex map[identity.Set]int32
+	sets    numbering[identity.Set]
 	// head is the size of the stored log's first segment.
 	head int
 
@@ -68,7 +66,8 @@ type draft struct {
 
 // load starts on an owner's stored log.
 func (d *draft) load(owner identity.Key, data []byte) error {
-	d.owner, d.entries, d.sets, d.setIndex, d.head = owner, d.entries[:0], d.sets[:0], nil, 0
+	d.owner, d.entries, d.head = owner, d.entries[:0], 0
+	d.sets.reset()
 	for rest := data; len(rest) > 0; {
 		s, after, err := d.readSegment(owner, rest)
 		if err != nil {
@@ -77,7 +76,7 @@ func (d *draft) load(owner identity.Key, data []byte) error {
 		}
 		d.renumbered = d.renumbered[:0]
 		for _, set := range s.sets {
-			d.renumbered = append(d.renumbered, d.number(set))
+			d.renumbered = append(d.renumbered, d.sets.of(set))
 		}
 		for i := range s.records {
 			r := &s.records[i]
@@ -90,32 +89,11 @@ func (d *draft) load(owner identity.Key, data []byte) error {
 	return nil
 }
 
-// number returns a set's index, and adds the set if it is new.
-func (d *draft) number(set identity.Set) int32 {
-	const few = 16
-	next := int32(len(d.sets)) //nolint:gosec // A batch and a log are far smaller.
-	if next <= few {
-		if i := slices.Index(d.sets, set); i >= 0 {
-			return int32(i) //nolint:gosec // At most few.
-		}
-	} else {
-		if d.setIndex == nil {
-			d.setIndex = map[identity.Set]int32{}
-			for i := range next {
-				d.setIndex[d.sets[i]] = i
-			}
-		}
-		if i, known := d.setIndex[set]; known {
-			return i
-		}
-		d.setIndex[set] = next
-	}
-	d.sets = append(d.sets, set)
-	return next
-}
+// setOf returns an entry's identities.
+func (d *draft) setOf(e *entry) identity.Set { return d.sets.values[e.set] }
 
 func (d *draft) add(i *Impression, arrival int32) {
-	d.entries = append(d.entries, entry{at: i.At, id: i.ID, pkg: i.Package, nonce: i.nonce, set: d.number(i.Identities), arrival: arrival, touched: true})
+	d.entries = append(d.entries, entry{at: i.At, id: i.ID, pkg: i.Package, nonce: i.nonce, set: d.sets.of(i.Identities), arrival: arrival, touched: true})
 }
 
 // sort orders the entries, and keeps equal ones as they were. All but the last
@@ -202,9 +180,9 @@ func (d *draft) evict() {
 func (d *draft) redact(snapshot *catalog.Snapshot) (changed bool) {
 	for i := range d.entries {
 		e := &d.entries[i]
-		if set := Redact(snapshot, d.sets[e.set], e.at); e.stays() && set != d.sets[e.set] {
+		if set := Redact(snapshot, d.setOf(e), e.at); e.stays() && set != d.setOf(e) {
 			if changed = true; set.Has(d.owner) {
-				e.set = d.number(set)
+				e.set = d.sets.of(set)
 			} else {
 				e.fate = dropped
 			}
@@ -216,14 +194,14 @@ func (d *draft) redact(snapshot *catalog.Snapshot) (changed bool) {
 // encode writes the entries that stay, or only those of them that have just
 // arrived, as one segment. It gives nil when there are none.
 func (d *draft) encode(onlyArrivals bool) []byte {
-	d.renumbered = append(d.renumbered[:0], make([]int32, len(d.sets))...)
+	d.renumbered = append(d.renumbered[:0], make([]int32, len(d.sets.values))...)
 	d.usedSets = d.usedSets[:0]
 	wanted := func(e *entry) bool { return e.stays() && (e.arrived() || !onlyArrivals) }
 	count := 0
 	for i := range d.entries {
 		if e := &d.entries[i]; wanted(e) {
 			if count++; d.renumbered[e.set] == 0 {
-				d.usedSets = append(d.usedSets, d.sets[e.set])
+				d.usedSets = append(d.usedSets, d.setOf(e))
 				d.renumbered[e.set] = int32(len(d.usedSets)) //nolint:gosec // At most a log's length.
 			}
 		}

@@ -89,8 +89,9 @@ type traces struct {
 
 func (t *traces) find(snapshot *catalog.Snapshot, d *draft) {
 	found := false
-	for _, e := range d.entries {
-		set := d.sets[e.set]
+	for i := range d.entries {
+		e := &d.entries[i]
+		set := d.setOf(e)
 		remaining := Redact(snapshot, set, e.at)
 		if remaining == set {
 			continue
@@ -107,7 +108,7 @@ func (t *traces) find(snapshot *catalog.Snapshot, d *draft) {
 		return
 	}
 	// The log's later impressions counted the erased ones too.
-	for _, set := range d.sets {
+	for _, set := range d.sets.values {
 		for key := range set.All() {
 			t.concerned[key] = true
 		}

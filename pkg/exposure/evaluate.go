@@ -2,6 +2,7 @@ package exposure
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"example.com/capline/pkg/catalog"
@@ -22,6 +23,7 @@ type Evaluator struct {
 	round   int
 	started []*counter
 	places  []int32
+	found   []finding
 }
 
 // timeline is a package's eras, and for each the labels that have an active policy.
@@ -34,6 +36,8 @@ type timeline struct {
 type counter struct {
 	label policy.Label
 	rule  *policy.Rule
+	// changedAt is the snapshot's ChangedAt.
+	changedAt int64
 	// round is the one in which tally was started.
 	round int
 	tally policy.Tally
@@ -56,21 +60,60 @@ func (e *Evaluator) Use(snapshot *catalog.Snapshot) {
 }
 
 // Evaluate finds the caps that a history calls for and that last beyond now.
-// The history's Caps and Capped then return them.
+// The history's Caps and Capped then return them. For a history from Reread it
+// leaves out those that only repeat what an impression just before called for.
 func (e *Evaluator) Evaluate(h *History, now time.Time) {
 	h.caps = make([][]policy.Cap, len(h.keys))
 	var room slab[policy.Cap]
 	for _, s := range h.subjects {
+		e.found = e.found[:0]
 		for _, c := range e.tally(h, s, now.Unix()) {
 			if until := c.tally.Until(); until > now.Unix() {
-				for _, place := range e.places {
-					if h.caps[place] == nil {
-						h.caps[place] = room.take(2)[:0]
-					}
-					h.caps[place] = policy.Raise(h.caps[place], policy.Cap{Label: c.label, Until: until})
-				}
+				e.found = append(e.found, finding{c, until})
 			}
 		}
+		if len(e.found) > 0 && h.announced != nil {
+			e.dropRepeats(h, s.set, now.Unix())
+		}
+		for _, f := range e.found {
+			for _, place := range e.places {
+				if h.caps[place] == nil {
+					h.caps[place] = room.take(2)[:0]
+				}
+				h.caps[place] = policy.Raise(h.caps[place], policy.Cap{Label: f.label, Until: f.until})
+			}
+		}
+	}
+}
+
+// finding is a cap on all of one subject's identities.
+type finding struct {
+	*counter
+	until int64
+}
+
+// repeatSpan is how far back an impression makes a later one's cap a repeat,
+// in milliseconds. It covers an ad break or a bot. A user who is served again
+// later is capped again, in case the entry has gone missing.
+const repeatSpan = 300_000
+
+// dropRepeats takes out the findings that an earlier impression of the same
+// set has already made. That one's worker announces the cap, or leaves it to a
+// still earlier one. An impression from before a label changed does not serve:
+// its cap would wait for the sweep.
+func (e *Evaluator) dropRepeats(h *History, set identity.Set, now int64) {
+	before, since := int64(math.MaxInt64), int64(0)
+	for _, place := range e.places {
+		if int(place) < len(h.announced) {
+			before = min(before, h.announced[place])
+		}
+	}
+	for _, f := range e.found {
+		since = max(since, f.changedAt+1)
+	}
+	if before > since {
+		e.tally(h, subject{set, max(since, before-repeatSpan), before - 1}, now)
+		e.found = slices.DeleteFunc(e.found, func(f finding) bool { return f.round == e.round && f.tally.Until() >= f.until })
 	}
 }
 
@@ -161,7 +204,7 @@ func (e *Evaluator) lookUp(f catalog.Fingerprint) timeline {
 		for _, label := range era.Labels {
 			if rule := e.snapshot.Rule(label); rule != nil {
 				if e.labels[label] == nil {
-					e.labels[label] = &counter{label: label, rule: rule}
+					e.labels[label] = &counter{label: label, rule: rule, changedAt: e.snapshot.ChangedAt(label)}
 				}
 				t.labels[i] = append(t.labels[i], e.labels[label])
 			}

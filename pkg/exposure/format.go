@@ -12,9 +12,11 @@ import (
 // A stored log is one or more segments, back to back. A segment is:
 //
 //	version   1 byte: formatVersion
+//	keys      uvarint
 //	sets      uvarint
 //	records   uvarint
-//	each set  1 byte n, and n keys: the set's identities but the log's own, ascending
+//	each key  16 bytes: the other identities that its impressions carry, numbered from 1
+//	each set  1 byte n, and n uvarints: its identities' numbers in ascending order of key; 0 is the log's own
 //	each record, by time and then id; see record
 //
 // Within a segment, duplicates and replays are already resolved. Nearly every
@@ -88,6 +90,9 @@ func (s *segment) impression(r *record) Impression {
 type arena struct {
 	bytes slab[byte]
 	sets  slab[identity.Set]
+	// keys and members are writeSegment's scratch space.
+	keys    numbering[identity.Key]
+	members []byte
 }
 
 type slab[T any] struct {
@@ -113,18 +118,18 @@ func (a *arena) readSegment(owner identity.Key, data []byte) (s segment, rest []
 	if len(data) == 0 || data[0] != formatVersion {
 		return s, nil, ErrUnreadable
 	}
-	sets, data := readCount(data[1:])
+	keys, data := readCount(data[1:])
+	sets, data := readCount(data)
 	records, data := readCount(data)
-	if sets < 0 || records < 0 {
+	if keys < 0 || sets < 0 || records < 0 || len(data) < keys*identity.KeySize {
 		return s, nil, ErrUnreadable
 	}
+	others, data := data[:keys*identity.KeySize], data[keys*identity.KeySize:]
 	s.sets = a.sets.take(sets)
 	for i := range s.sets {
-		if len(data) == 0 || data[0] >= identity.MaxPerImpression || len(data) <= int(data[0])*identity.KeySize {
+		if s.sets[i], data = a.readSet(data, owner, others); s.sets[i] == "" {
 			return segment{}, nil, ErrUnreadable
 		}
-		end := 1 + int(data[0])*identity.KeySize
-		s.sets[i], data = a.withOwner(data[1:end], owner), data[end:]
 	}
 	if len(data) < records*recordSize {
 		return segment{}, nil, ErrUnreadable
@@ -147,35 +152,52 @@ func readCount(data []byte) (int, []byte) {
 	return int(n), data[size:] //nolint:gosec // It is at most a length.
 }
 
-func (a *arena) withOwner(others []byte, owner identity.Key) identity.Set {
-	place := 0
-	for place < len(others) && string(others[place:place+identity.KeySize]) < string(owner[:]) {
-		place += identity.KeySize
+// readSet gives the empty set for one that is damaged.
+func (a *arena) readSet(data []byte, owner identity.Key, others []byte) (identity.Set, []byte) {
+	if len(data) == 0 || data[0] == 0 || data[0] > identity.MaxPerImpression {
+		return "", nil
 	}
-	set := append(a.bytes.take(len(others) + identity.KeySize)[:0], others[:place]...)
-	set = append(append(set, owner[:]...), others[place:]...)
-	return identity.Set(unsafe.String(&set[0], len(set))) //nolint:gosec // The arena never writes there again.
+	set := a.bytes.take(int(data[0]) * identity.KeySize)
+	data = data[1:]
+	for rest := set; len(rest) > 0; rest = rest[identity.KeySize:] {
+		number, size := binary.Uvarint(data)
+		switch {
+		case size <= 0 || number > uint64(len(others)/identity.KeySize):
+			return "", nil
+		case number == 0:
+			*(*identity.Key)(rest) = owner
+		default:
+			*(*identity.Key)(rest) = identity.Key(others[(number-1)*identity.KeySize:])
+		}
+		data = data[size:]
+	}
+	return identity.Set(unsafe.String(&set[0], len(set))), data //nolint:gosec // The arena never writes there again.
 }
 
 // writeSegment encodes an owner's sets, and leaves room for the records.
+//
+//nolint:gosec // No count is negative, and a set has at most 16 keys.
 func (a *arena) writeSegment(owner identity.Key, sets []identity.Set, count int) (data []byte, records []record) {
-	size := 1 + 2*binary.MaxVarintLen32 + count*recordSize
+	a.keys.reset()
+	a.keys.of(owner)
+	a.members = a.members[:0]
 	for _, set := range sets {
-		size += 1 + len(set) - identity.KeySize
-	}
-	data = append(a.bytes.take(size)[:0], formatVersion)
-	data = binary.AppendUvarint(binary.AppendUvarint(data, uint64(len(sets))), uint64(count)) //nolint:gosec // Not negative.
-	for _, set := range sets {
-		data = append(data, byte(set.Len()-1)) //nolint:gosec // At most 15.
-		skipped := false
-		for ; len(set) > 0; set = set[identity.KeySize:] {
-			if key := string(set[:identity.KeySize]); skipped || key != string(owner[:]) {
-				data = append(data, key...)
-			} else {
-				skipped = true
-			}
+		a.members = append(a.members, byte(set.Len()))
+		for key := range set.All() {
+			a.members = binary.AppendUvarint(a.members, uint64(a.keys.of(key)))
 		}
 	}
+	others := a.keys.values[1:]
+
+	data = a.bytes.take(1 + 3*binary.MaxVarintLen32 + len(others)*identity.KeySize + len(a.members) + count*recordSize)
+	data = append(data[:0], formatVersion)
+	for _, n := range [...]int{len(others), len(sets), count} {
+		data = binary.AppendUvarint(data, uint64(n))
+	}
+	for i := range others {
+		data = append(data, others[i][:]...)
+	}
+	data = append(data, a.members...)
 	start := len(data)
 	data = data[:start+count*recordSize]
 	return data, asRecords(data[start:])

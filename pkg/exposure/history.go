@@ -19,6 +19,11 @@ type History struct {
 	// logs has one for each key that has been read. An unreadable one is empty.
 	logs       []segment
 	unreadable []identity.Key
+	// announced has a time for each log that a batch was appended to. The caps of
+	// impressions before it owe nothing to the batch, and whoever appended those
+	// announces them. It is the earliest time there is for a log that got a
+	// duplicate: that is a retry or a replay, which vouches for nobody.
+	announced []int64
 
 	// subjects are what Evaluator.Evaluate looks at, and caps is what it found for each key.
 	subjects  []subject

@@ -96,7 +96,7 @@ func (w *indexWriter) addArrivals(d *draft) {
 		e := &d.entries[i]
 		full = full || e.fate == evicted
 		if e.stays() && d.anchors(e) && w.seen.note(uint64(e.pkg)|uint64(e.at/weekMillis)<<48, i) == i && e.touched { //nolint:gosec // A time is positive.
-			w.add(e.pkg, e.at, d.sets[e.set], 0)
+			w.add(e.pkg, e.at, d.setOf(e), 0)
 		}
 	}
 	if full {
@@ -113,8 +113,8 @@ func (w *indexWriter) addOrphans(d *draft) {
 			continue
 		}
 		if newest := w.seen.note(uint64(e.pkg)^uint64(e.set)*golden, i) == i; newest && e.fate == evicted { //nolint:gosec // An index.
-			for member := 1; member < d.sets[e.set].Len(); member++ {
-				w.add(e.pkg, e.at, d.sets[e.set], member)
+			for member := 1; member < d.setOf(e).Len(); member++ {
+				w.add(e.pkg, e.at, d.setOf(e), member)
 			}
 		}
 	}

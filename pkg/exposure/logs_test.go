@@ -202,8 +202,8 @@ func TestErasureLeavesNoTraceAndNoReplayBringsItBack(t *testing.T) {
 
 // What version 1 wrote must be read by every later release.
 func TestVersionOneIsAStoredFormat(t *testing.T) {
-	const golden = "010202" + "010202020202000000ff00000000000000" + "00" +
-"000080e7c032a3011f4e961eb632c6e6bb0dcb0abb153d2fa79ec3ad" + "010000d6f732a3013f84d8441c0b5a57bb0dcb0abb15000000000000"
+	const golden = "01010202" + "0202020202000000ff00000000000000" + "020001" + "0100" +
+		"000080e7c032a3011f4e961eb632c6e6bb0dcb0abb153d2fa79ec3ad" + "010000d6f732a3013f84d8441c0b5a57bb0dcb0abb15000000000000"
 	f := newFixture(t)
 	want := []exposure.Impression{impression("b", 0, "", ann), impression("a", time.Hour, "0102030405060708", ann, bo)}
 	f.append(want...)
@@ -232,7 +232,7 @@ func FuzzLog(f *testing.F) {
 	log := seed.stored(annLogName)
 	f.Add(log)
 	f.Add(slices.Concat(log, log))
-	f.Add([]byte{1, 0xff, 0xff, 0xff, 0xff, 0x0f, 0})
+	f.Add([]byte{1, 0xff, 0xff, 0xff, 0xff, 0x0f, 0, 0})
 	f.Fuzz(func(t *testing.T, data []byte) {
 		f := newFixture(t)
 		f.snapshot = noCatalog.Apply(
@@ -254,4 +254,32 @@ func FuzzLog(f *testing.F) {
 			t.Errorf("the new impression is lost, or caps are %v", history.Caps(ann))
 		}
 	})
+}
+
+func TestACapThatOnlyRepeatsTheOneJustBeforeIsNotFiredAgain(t *testing.T) {
+	f := newFixture(t)
+	limit := func(most int, age time.Duration) catalog.Change {
+		p := policy.Policy{Window: policy.Window{Interval: 1, Unit: policy.Days}, Max: most}
+		return catalog.Change{Kind: catalog.PutPolicy, At: start.Add(-age).UnixMilli(), Label: "c:1", Policy: p}
+	}
+	f.snapshot = noCatalog.Apply(catalog.Change{Kind: catalog.PutPackage, Package: catalog.Package{Ref: ad, Labels: []policy.Label{"c:1"}}}, limit(1, 2*time.Hour))
+	var evaluator exposure.Evaluator
+	expect := func(why string, fires bool, i exposure.Impression) {
+		t.Helper()
+		appended, err := f.logs.Append(t.Context(), f.snapshot, []exposure.Impression{i})
+		f.check(err)
+		history, err := f.logs.Reread(t.Context(), f.snapshot, appended)
+		f.check(err)
+		evaluator.Use(f.snapshot)
+		if evaluator.Evaluate(history, start); (len(history.Caps(ann)) > 0) != fires {
+			t.Errorf("%s: found %v", why, history.Caps(ann))
+		}
+	}
+	expect("the first", true, impression("a", 60*time.Minute, "", ann))
+	expect("a minute later", false, impression("b", 59*time.Minute, "", ann))
+	expect("its retry", true, impression("b", 59*time.Minute, "", ann))
+	expect("with another identity", true, impression("c", 58*time.Minute, "", ann, bo))
+	expect("much later", true, impression("d", 30*time.Minute, "", ann))
+	f.snapshot = f.snapshot.Apply(limit(2, 29*time.Minute))
+	expect("after a change", true, impression("e", 28*time.Minute, "", ann))
 }

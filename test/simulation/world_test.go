@@ -56,7 +56,9 @@ type consumer struct {
 
 type world struct {
 	*scheduler
-	flaw  flaw
+	flaw flaw
+	// hours is how many the impressions are spread over.
+	hours int
 	store *store.Memory
 	told  oracle.World
 
@@ -74,6 +76,7 @@ func run(ctx context.Context, seed uint64, f flaw) error {
 		flaw:      f, store: store.NewMemory(clock), snapshot: &catalog.Snapshot{},
 	}
 	w.crashChance = []float64{0, 0.01, 0.04}[w.IntN(3)]
+	w.hours = []int{1, 6}[w.IntN(2)]
 	w.addConsumers()
 	w.change(w.anyPolicy(labels[0]))
 	w.change(catalog.Change{Kind: catalog.PutPackage, Package: catalog.Package{Ref: packages[0], Labels: labels}})
@@ -197,7 +200,10 @@ func (w *world) traffic(p *process) {
 	}
 }
 
-func (w *world) anyTime() int64 { return now.Add(-time.Duration(w.IntN(6)) * time.Hour).UnixMilli() }
+func (w *world) anyTime() int64 {
+	// Times a minute apart share a bucket, and so make fires that repeat.
+	return now.Add(-time.Duration(w.IntN(w.hours))*time.Hour - time.Duration(1+w.IntN(4))*time.Minute).UnixMilli()
+}
 
 func (w *world) anyPolicy(label policy.Label) catalog.Change {
 	window := policy.Window{Interval: 10 + w.IntN(3), Unit: policy.Hours}
