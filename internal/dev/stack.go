@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"go.uber.org/zap"
 
@@ -110,7 +111,7 @@ func (s *Stack) start(ctx context.Context, options Options) error {
 	if err := s.openBackends(ctx, options, rt); err != nil {
 		return err
 	}
-	services, err := s.services(ctx, options.Ports)
+	services, err := s.services(ctx, options.Ports, rt.Metrics)
 	if err != nil {
 		return err
 	}
@@ -170,7 +171,7 @@ func createTopics(ctx context.Context, pipeline program.Pipeline, log *zap.Logge
 	return err
 }
 
-func (s *Stack) services(ctx context.Context, ports Ports) ([]app.Service, error) {
+func (s *Stack) services(ctx context.Context, ports Ports, metrics prometheus.Gatherer) ([]app.Service, error) {
 	listeners := map[string]net.Listener{}
 	for url, port := range map[string]uint16{PixelURL: ports.Pixel, AdminURL: ports.Admin, MatchURL: ports.Match} {
 		listener, err := s.listen(ctx, strings.Replace(url, "_URL", "_PORT", 1), port)
@@ -188,6 +189,7 @@ func (s *Stack) services(ctx context.Context, ports Ports) ([]app.Service, error
 	}
 	edge, ingestErr := ingest.New(ingestConfig, listeners[PixelURL], s.Kafka, s.Log, s.Metrics)
 	matcher, matchErr := match.New(matchConfig, listeners[MatchURL], s.Catalog, s.Caps, s.Log, s.Metrics)
+	reeval.Admin.Traffic.Local = metrics
 	management, reevalErr := s.Management(reeval.Admin, reeval.Sweep, listeners[AdminURL])
 	return append(management, edge, matcher, s.ExposureWorker(), s.CapfireWorker()), cmp.Or(ingestErr, matchErr, reevalErr)
 }

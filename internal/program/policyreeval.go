@@ -5,8 +5,6 @@ import (
 	"context"
 	"net"
 
-	"github.com/prometheus/client_golang/prometheus"
-
 	"example.com/capline/internal/app"
 	"example.com/capline/pkg/admin"
 	"example.com/capline/pkg/insight"
@@ -47,9 +45,7 @@ func (p *PolicyReeval) Run(ctx context.Context, rt *app.Runtime) error {
 // Management returns the management API and the sweeps behind it.
 func (b *Backends) Management(config admin.Config, sweeping sweep.Config, listener net.Listener) ([]app.Service, error) {
 	sweeps := b.Sweeps(sweeping)
-	// Under `capline dev`, the process's own metrics include ingest's.
-	local, _ := b.Metrics.(prometheus.Gatherer)
-	monitor := traffic.New(b.Kafka, config.Traffic.Source(local))
+	monitor := traffic.New(b.Kafka, config.Traffic.Source())
 	api, err := admin.New(config, admin.Dependencies{
 		Listener: listener, Catalog: b.Catalog, Retention: b.Logs.Retention(), Sweeps: sweeps, Traffic: monitor,
 		Insight: insight.NewReader(insight.Config{Rate: sweeping.Rate}, b.Logs, b.Caps),

@@ -49,7 +49,7 @@ func parseInto[T any](target *T, field, text string, parse func(string) (T, erro
 
 // loadZone leaves a wrong name for Policy.Validate to refuse.
 func loadZone(name string) *time.Location {
-	if zone, err := time.LoadLocation(name); err == nil {
+	if zone, err := policy.LoadZone(name); err == nil {
 		return zone
 	}
 	return time.UTC

@@ -40,6 +40,8 @@ type Source func(context.Context) (map[string]Counts, error)
 // Config says where ingest's metrics are.
 type Config struct {
 	Ingest []string `name:"ingest-metrics" placeholder:"HOST:PORT" help:"Ops addresses of ingest, comma-separated, for the console's refusals. Every address that a name resolves to is read."`
+	// Local has the metrics of an ingest that runs in this process. It may be nil.
+	Local prometheus.Gatherer `kong:"-"`
 }
 
 // Validate names a setting that is wrong.
@@ -56,36 +58,29 @@ func (c Config) addresses() []string {
 	return strings.Fields(strings.Join(c.Ingest, " "))
 }
 
-// Source reads the configured addresses. Without any it reads local, which may
-// be nil, and has ingest's metrics when ingest runs in this process.
-func (c Config) Source(local prometheus.Gatherer) Source {
+// Source reads the configured addresses, or else Local.
+func (c Config) Source() Source {
 	if addresses := c.addresses(); len(addresses) > 0 {
 		// No proxy: these are the cluster's own addresses.
 		return scraper{addresses, &http.Client{Transport: &http.Transport{IdleConnTimeout: 10 * Interval}}}.read
 	}
-	errUnset := errors.New("CAPLINE_INGEST_METRICS is not set")
 	return func(context.Context) (map[string]Counts, error) {
-		if local == nil {
-			return nil, errUnset
+		if c.Local == nil {
+			return nil, errors.New("CAPLINE_INGEST_METRICS is not set")
 		}
 		// Another collector's failure does not spoil ingest's counters.
-		families, _ := local.Gather()
-		byName := map[string]*dto.MetricFamily{}
-		for _, family := range families {
-			byName[family.GetName()] = family
+		families, _ := c.Local.Gather()
+		var refusals *dto.MetricFamily
+		if i := slices.IndexFunc(families, func(f *dto.MetricFamily) bool { return f.GetName() == refusalsMetric }); i >= 0 {
+			refusals = families[i]
 		}
-		if counts, ok := countsOf(byName); ok {
-			return map[string]Counts{"local": counts}, nil
-		}
-		// Programs do not move in later, and some collectors ask a server.
-		local = nil
-		return nil, errUnset
+		return map[string]Counts{"local": countsOf(refusals)}, nil
 	}
 }
 
-func countsOf(families map[string]*dto.MetricFamily) (counts Counts, isIngest bool) {
-	counts = Counts{}
-	for _, metric := range families[refusalsMetric].GetMetric() {
+func countsOf(refusals *dto.MetricFamily) Counts {
+	counts := Counts{}
+	for _, metric := range refusals.GetMetric() {
 		var cause Cause
 		for _, label := range metric.GetLabel() {
 			switch label.GetName() {
@@ -97,7 +92,7 @@ func countsOf(families map[string]*dto.MetricFamily) (counts Counts, isIngest bo
 		}
 		counts[cause] += int64(metric.GetCounter().GetValue())
 	}
-	return counts, families[receivedMetric] != nil
+	return counts
 }
 
 type scraper struct {
@@ -157,9 +152,8 @@ func (s scraper) scrape(ctx context.Context, target string) (Counts, error) {
 	const most = 16 << 20
 	parser := expfmt.NewTextParser(model.UTF8Validation)
 	families, err := parser.TextToMetricFamilies(io.LimitReader(response.Body, most))
-	counts, isIngest := countsOf(families)
-	if err != nil || !isIngest {
+	if err != nil || families[receivedMetric] == nil {
 		return nil, fmt.Errorf("%s does not serve ingest's metrics: give the port of its CAPLINE_OPS_LISTEN", target)
 	}
-	return counts, nil
+	return countsOf(families[refusalsMetric]), nil
 }

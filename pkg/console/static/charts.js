@@ -46,5 +46,17 @@ export function timeline({ from, to, now, spans, dots, summary }) {
   return h("div", { class: "timeline", role: "img", "aria-label": summary },
     spans.map((span) => h("i", { class: `span ${span.kind}`, style: { left: place(span.from), width: share(span.to - span.from, to - from) } })),
     h("i", { class: "now", title: "Now", style: { left: place(now) } }),
-    dots.map(({ at, kind, title }) => h("i", { class: `dot ${kind}`, title, style: { left: place(at) } })));
+    clusters(dots, (to - from) / 25).map(({ at, kind, titles }) =>
+      h("i", { class: `dot ${kind}`, title: titles.slice(0, 10).join("\n"), style: { left: place(at) } }, titles.length > 1 && titles.length)));
+}
+
+/** Joins dots of one kind that would hide each other. They come oldest first. */
+function clusters(dots, reach) {
+  const joined = [];
+  for (const { at, kind, title } of dots) {
+    const last = joined.at(-1);
+    if (last?.kind === kind && at - last.at < reach) last.titles.push(title);
+    else joined.push({ at, kind, titles: [title] });
+  }
+  return joined;
 }

@@ -88,6 +88,7 @@ export function openEditor(pageSignal, kind, item, onSaved) {
 function summaryOf(kind, before, after) {
   const words = (item) => h("strong", {}, kind.describe(item), item.active ? "" : ", paused");
   if (!after) return h("p", {}, "This deletes ", before ? words(before) : "nothing: it is already gone", ".");
+  if (before && words(before).textContent === words(after).textContent) return null;
   return before ? h("p", {}, "This replaces ", words(before), " with ", words(after), ".") : h("p", {}, "This creates ", words(after), ".");
 }
 

@@ -27,13 +27,13 @@ function timelineOf(standing, impressions, now) {
   const spans = [start < now && { from: start, to: now, kind: "window" }, until > now && { from: now, to: until, kind: "held" }].filter(Boolean);
   return [
     timeline({ from, to, now, spans, dots: dots.filter((dot) => dot.at >= from), summary: `${counted(dots.length, "impression")} on a timeline` }),
-    h("div", { class: "spread" }, soft(dateTime(from)), soft(until > now ? `Lifts ${dateTime(until)}, in ${duration((until - now) / 1000)}` : "Now")),
+    h("div", { class: "spread" }, soft(dateTime(from)), soft(until > now ? `Lifts in ${duration((until - now) / 1000)}, ${dateTime(until)}` : "Now")),
   ];
 }
 
 function standingOf(standing, impressions, now) {
   const { policy, count } = standing;
-  const tally = policy?.max_impression_count ? `${number(count)} of ${describePolicy(policy)}` : [counted(count, "impression"), policy && `, ${describePolicy(policy)}`];
+  const tally = policy?.max_impression_count ? `${number(count)} seen; the limit is ${describePolicy(policy)}` : [`${number(count)} seen`, policy && `; ${describePolicy(policy)}`];
   return card(inline(labelLink(standing.fcap_key), badge(...states[standing.state])), soft(tally),
     h("p", {}, standing.explanation), timelineOf(standing, impressions, now));
 }

@@ -30,7 +30,7 @@ function signIn(signal) {
   });
   return h("section", { class: "card sign-in" }, h("h1", {}, "Sign in"),
     form(({ token }) => attempt(token.trim()),
-      field("Admin token", input("token", "", { type: "password", required: true, autocomplete: "current-password" }),
+      field("Admin token", input("token", "", { type: "password", required: true }),
         { hint: ["The value of ", code("CAPLINE_ADMIN_TOKEN"), ". Under ", code("capline dev"), ", ", code("capline dev-settings"), " prints it. It stays in this tab."] }),
       outcome, submit("Sign in")));
 }

@@ -37,6 +37,7 @@ function deliveryTable(names, items) {
     ["Impressions", (d) => number(d.impressions), "end"],
     ["Context only", (d) => number(d.context_only), "end"],
     ["Over the cap", (d) => `${number(d.over_delivered)} (${percent(d.over_delivered, d.impressions)})`, "end"],
+    ["Late", (d) => number(d.over_delivered_late), "end"],
   ], items.slice(0, most)), items.length > most && soft(`and ${number(items.length - most)} smaller ones, which capline report --csv lists`)];
 }
 
