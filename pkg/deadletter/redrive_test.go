@@ -74,6 +74,16 @@ func TestARecordThatFailsAgainWaitsUntilItIsAskedFor(t *testing.T) {
 	}
 }
 
+func TestARecordCannotClaimToComeFromAnotherTopic(t *testing.T) {
+	s := start(t)
+	s.consume()
+	claim := letter("capline.cap-fires", 1, "any", []byte("a cap"))
+	claim.Key = []byte("malformed")
+	s.publish(stream.Pixels, claim)
+	s.awaitGroups("malformed pixels 1/0/0")
+	s.wantRedrive(all, once, deadletter.Outcome{Sent: sent{"pixels": 1}})
+}
+
 func TestAFilterLimitsARedrive(t *testing.T) {
 	s := start(t)
 	s.publish(stream.DeadLetters, letter("capline.pixels", 1, "a", nil), letter("capline.pixels", 2, "b", nil),

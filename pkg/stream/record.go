@@ -59,7 +59,9 @@ type Origin struct {
 func OriginOf(r *kgo.Record) Origin {
 	own := Origin{r.Topic, r.Partition, r.Offset, r.Timestamp}
 	topic, moved := Header(r, HeaderTopic)
-	if !moved {
+	// A redrive goes back to the origin's topic. Believing any other would let
+	// whoever may write to one topic have their record redriven into another.
+	if !moved || topic != r.Topic && !strings.HasSuffix(r.Topic, "."+string(DeadLetters)) {
 		return own
 	}
 	number := func(name string, bits int) int64 {
