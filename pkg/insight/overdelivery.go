@@ -1,8 +1,10 @@
 package insight
 
 import (
+	"math"
 	"slices"
 	"sort"
+	"time"
 
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/exposure"
@@ -12,6 +14,12 @@ import (
 
 // lateAfter is the longest serve window that the protocol allows, in milliseconds.
 var lateAfter = exposure.DefaultReplayWindow.Milliseconds()
+
+const (
+	longLog = 1000
+	// 64 full logs' raises are at most 20 MB.
+	maxShared = 64
+)
 
 // overDelivery finds the impressions that came while their user was capped on
 // one label. It is not safe for concurrent use.
@@ -24,6 +32,9 @@ type overDelivery struct {
 	history *exposure.History
 	// raises holds, oldest first, the impressions that lengthened an identity's cap.
 	raises map[identity.Key][]raise
+	// shared keeps the raises of long logs from batch to batch: an identity that
+	// many users share is in every batch, and costs more than all the rest of it.
+	shared map[identity.Key][]raise
 	// untils spares evaluating an impression once for each of its identities.
 	untils  map[moment]int64
 	scratch []exposure.Impression
@@ -33,7 +44,10 @@ type overDelivery struct {
 type raise struct{ at, until int64 }
 
 func newOverDelivery(snapshot *catalog.Snapshot, label policy.Label, labels labeller) *overDelivery {
-	o := &overDelivery{label: label, inForce: snapshot.Rule(label) != nil, labels: labels, raises: map[identity.Key][]raise{}, untils: map[moment]int64{}}
+	o := &overDelivery{
+		label: label, inForce: snapshot.Rule(label) != nil, labels: labels,
+		raises: map[identity.Key][]raise{}, shared: map[identity.Key][]raise{}, untils: map[moment]int64{},
+	}
 	o.evaluator.Use(snapshot)
 	return o
 }
@@ -63,6 +77,11 @@ func (o *overDelivery) judge(i exposure.Impression) Delivery {
 	return d
 }
 
+// capped reports whether an identity's cap lasts beyond a time.
+func (o *overDelivery) capped(key identity.Key, now time.Time) bool {
+	return o.inForce && untilBefore(o.raisesOf(key), math.MaxInt64) > now.Unix()
+}
+
 // untilBefore returns how long the impressions before a Unix millisecond made a cap last.
 func untilBefore(raises []raise, at int64) int64 {
 	n := sort.Search(len(raises), func(i int) bool { return raises[i].at >= at })
@@ -74,6 +93,9 @@ func untilBefore(raises []raise, at int64) int64 {
 
 func (o *overDelivery) raisesOf(key identity.Key) []raise {
 	raises, known := o.raises[key]
+	if !known {
+		raises, known = o.shared[key]
+	}
 	if known {
 		return raises
 	}
@@ -92,6 +114,11 @@ func (o *overDelivery) raisesOf(key identity.Key) []raise {
 			longest, raises = until, append(raises, raise{i.At, until})
 		}
 	}
-	o.raises[key] = raises
+	if o.raises[key] = raises; len(o.scratch) >= longLog {
+		if len(o.shared) >= maxShared {
+			clear(o.shared)
+		}
+		o.shared[key] = raises
+	}
 	return raises
 }

@@ -93,7 +93,7 @@ func (r *Reader) Preview(ctx context.Context, snapshot *catalog.Snapshot, propos
 	p.packages = who.Packages()
 	read := sample{chance: 1}
 	if proposal.Exact {
-		err = r.walkAll(ctx, who, func(done, total int64) { read.users = done; progress(done, total) }, p.newVisitor)
+		err = r.walkAll(ctx, who, func(done, total int64) { read.Done = done; progress(done, total) }, p.newVisitor)
 	} else {
 		read, err = r.walkSample(ctx, who, p.newVisitor)
 	}
@@ -207,7 +207,7 @@ func (p *previewer) result(read sample) Preview {
 		return cmp.Or(cmp.Compare(moved(b), moved(a)), cmp.Compare(a.Label, b.Label))
 	})
 	return Preview{
-		At: p.now.UTC().Truncate(time.Millisecond), Revision: p.before.Revision(), Exact: read.chance == 1, Sampled: read.chance, UsersRead: read.users,
+		At: p.now.UTC().Truncate(time.Millisecond), Revision: p.before.Revision(), Exact: read.chance == 1, Sampled: read.chance, UsersRead: read.Done,
 		Identities: estimate(p.everyone), Changed: estimate(p.effects[changed]),
 		NewlyCapped: estimate(p.effects[newlyCapped]), Freed: estimate(p.effects[freed]),
 		Longer: estimate(p.effects[longer]), Shorter: estimate(p.effects[shorter]),

@@ -194,7 +194,7 @@ func TestNoCellOfACSVIsAFormula(t *testing.T) {
 }
 
 func BenchmarkReportOnAFullLog(b *testing.B) {
-	for _, most := range []int{5, policy.MaxImpressions} {
+	for _, most := range []int{5, 1000} {
 		w := heavyWorld(b, most)
 		b.Run(fmt.Sprint("max ", most), func(b *testing.B) {
 			for b.Loop() {

@@ -102,25 +102,24 @@ func (rep *reporter) newVisitor() cohort.Visitor {
 				}
 			}
 		}
-		over.evaluator.Evaluate(batch.History, rep.now)
 
 		rep.mu.Lock()
 		defer rep.mu.Unlock()
 		for _, e := range entries {
 			rep.ledger.add(e.cell, e.Delivery)
 		}
-		rep.addIdentities(batch, labels)
+		rep.addIdentities(batch, over)
 		return rep.ledger.checkSize()
 	}
 }
 
-func (rep *reporter) addIdentities(batch *cohort.Batch, labels labeller) {
+func (rep *reporter) addIdentities(batch *cohort.Batch, over *overDelivery) {
 	rep.ledger.unreadable += int64(len(batch.History.Unreadable()))
 	for _, key := range batch.Owned() {
 		all, counted := 0, 0
 		for i := range batch.History.Impressions(key) {
 			all++
-			if _, inPeriod := rep.period.day(i); inPeriod && labels.has(i, rep.label) {
+			if _, inPeriod := rep.period.day(i); inPeriod && over.labels.has(i, rep.label) {
 				counted++
 			}
 		}
@@ -128,7 +127,7 @@ func (rep *reporter) addIdentities(batch *cohort.Batch, labels labeller) {
 		if all >= exposure.MaxImpressions {
 			rep.ledger.fullLogs++
 		}
-		if cappedUntil(batch.History.Caps(key), rep.label) > 0 {
+		if over.capped(key, rep.now) {
 			rep.ledger.capped++
 		}
 	}
