@@ -8,6 +8,7 @@ package cohort
 
 import (
 	"context"
+	"iter"
 	"maps"
 	"math"
 	"slices"
@@ -136,22 +137,26 @@ func (c *Cohort) read(ctx context.Context, anchors []identity.Key, listed func(i
 	return b, c.logs.Extend(ctx, c.snapshot, history, b.reached[len(anchors):])
 }
 
-// Owned returns the identities of a Labelled cohort that belong to this batch
-// and to no other: those whose lowest anchor is in it. It is for counting; an
-// identity that gains an impression during the walk may be missed or repeated.
-func (b *Batch) Owned() []identity.Key {
-	var owned []identity.Key
-	for _, key := range b.reached {
-		var lowest identity.Key
-		found := false
-		for i := range b.History.Impressions(key) {
-			if anchor := exposure.Anchor(i.Identities); b.cohort.packages[i.Package] && (!found || anchor.Compare(lowest) < 0) {
-				lowest, found = anchor, true
+// Anchors returns the batch's anchors, which are in no other batch. The history
+// decides the caps of every identity on their impressions of the cohort's packages.
+func (b *Batch) Anchors() []identity.Key { return b.anchors }
+
+// Owned yields the identities of a Labelled cohort that belong to this batch and
+// to no other, each with its lowest anchor, which is in the batch. It is for counting;
+// an identity that gains an impression during the walk may be missed or repeated.
+func (b *Batch) Owned() iter.Seq2[identity.Key, identity.Key] {
+	return func(yield func(key, anchor identity.Key) bool) {
+		for _, key := range b.reached {
+			var lowest identity.Key
+			found := false
+			for i := range b.History.Impressions(key) {
+				if anchor := exposure.Anchor(i.Identities); b.cohort.packages[i.Package] && (!found || anchor.Compare(lowest) < 0) {
+					lowest, found = anchor, true
+				}
+			}
+			if _, here := slices.BinarySearchFunc(b.anchors, lowest, compare); found && here && !yield(key, lowest) {
+				return
 			}
 		}
-		if _, here := slices.BinarySearchFunc(b.anchors, lowest, compare); found && here {
-			owned = append(owned, key)
-		}
 	}
-	return owned
 }

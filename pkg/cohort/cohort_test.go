@@ -65,7 +65,7 @@ func (c *counts) visitor() cohort.Visitor {
 		for _, k := range b.Identities {
 			c.visited[k]++
 		}
-		for _, k := range b.Owned() {
+		for k := range b.Owned() {
 			c.owned[k]++
 		}
 		return nil

@@ -67,7 +67,6 @@ type previewer struct {
 	// labels has the counts of each label that the changes touch.
 	labels    map[policy.Label]*[2]sampleSum
 	withdrawn map[catalog.Field]bool
-	packages  []catalog.Fingerprint
 
 	mu       sync.Mutex
 	everyone sampleSum
@@ -90,7 +89,6 @@ func (r *Reader) Preview(ctx context.Context, snapshot *catalog.Snapshot, propos
 		return Preview{}, err
 	}
 	who := cohort.Labelled(r.logs, p.after, slices.Collect(maps.Keys(p.labels))...)
-	p.packages = who.Packages()
 	read := sample{chance: 1}
 	if proposal.Exact {
 		err = r.walkAll(ctx, who, func(done, total int64) { read.Done = done; progress(done, total) }, p.newVisitor)
@@ -139,8 +137,7 @@ func (p *previewer) newVisitor() cohort.Visitor {
 	return func(_ context.Context, batch *cohort.Batch) error {
 		// A sample takes or leaves all the identities of an anchor.
 		users := map[identity.Key][]member{}
-		for _, key := range batch.Owned() {
-			anchor := p.owner(batch.History, key)
+		for key, anchor := range batch.Owned() {
 			users[anchor] = append(users[anchor], member{key: key})
 		}
 		for side := range evaluators {
@@ -159,16 +156,6 @@ func (p *previewer) newVisitor() cohort.Visitor {
 		}
 		return nil
 	}
-}
-
-// owner returns an identity's lowest anchor in the cohort.
-func (p *previewer) owner(history *exposure.History, key identity.Key) identity.Key {
-	for i := range history.Impressions(key) {
-		if _, inCohort := slices.BinarySearch(p.packages, i.Package); inCohort && exposure.Anchor(i.Identities).Compare(key) < 0 {
-			key = exposure.Anchor(i.Identities)
-		}
-	}
-	return key
 }
 
 // addUser counts one anchor's identities. counts is empty, and is left so.

@@ -4,21 +4,17 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 	"sync"
 	"time"
 
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/cohort"
 	"example.com/capline/pkg/exposure"
-	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/policy"
 )
 
 // reporter holds one report while it is counted.
 type reporter struct {
-	logs     *exposure.Logs
 	snapshot *catalog.Snapshot
 	label    policy.Label
 	period   period
@@ -40,7 +36,7 @@ func (r *Reader) Report(ctx context.Context, snapshot *catalog.Snapshot, scope S
 	}
 	defer r.walks.Release(1)
 
-	rep := &reporter{logs: r.logs, snapshot: snapshot, label: scope.Label, period: days, now: r.logs.Now(), ledger: newLedger(scope.Rows)}
+	rep := &reporter{snapshot: snapshot, label: scope.Label, period: days, now: r.logs.Now(), ledger: newLedger(scope.Rows)}
 	who, labels := cohort.Labelled(r.logs, snapshot, scope.Label), newLabeller(snapshot)
 	err = r.distinctContextOnly(ctx, who.Packages(), func(i exposure.Impression) {
 		if day, inPeriod := days.day(i); inPeriod && labels.has(i, scope.Label) {
@@ -77,25 +73,11 @@ func (rep *reporter) newVisitor() cohort.Visitor {
 	labels := newLabeller(rep.snapshot)
 	over := newOverDelivery(rep.snapshot, rep.label, labels)
 	var entries []entry
-	return func(ctx context.Context, batch *cohort.Batch) error {
-		owned := batch.Owned()
-		partners := map[identity.Key]bool{}
-		for _, key := range owned {
-			for i := range batch.History.Impressions(key) {
-				if exposure.Anchor(i.Identities) == key {
-					for partner := range i.Identities.All() {
-						partners[partner] = true
-					}
-				}
-			}
-		}
-		if err := rep.logs.Extend(ctx, rep.snapshot, batch.History, slices.Collect(maps.Keys(partners))); err != nil {
-			return err
-		}
+	return func(_ context.Context, batch *cohort.Batch) error {
 		over.use(batch.History)
 		entries = entries[:0]
 		// An impression is in the logs of all its identities, and is counted in its anchor's.
-		for _, anchor := range owned {
+		for _, anchor := range batch.Anchors() {
 			for i := range batch.History.Impressions(anchor) {
 				if day, inPeriod := rep.period.day(i); inPeriod && exposure.Anchor(i.Identities) == anchor && labels.has(i, rep.label) {
 					entries = append(entries, entry{cell{day, i.Package}, over.judge(i)})
@@ -115,7 +97,7 @@ func (rep *reporter) newVisitor() cohort.Visitor {
 
 func (rep *reporter) addIdentities(batch *cohort.Batch, over *overDelivery) {
 	rep.ledger.unreadable += int64(len(batch.History.Unreadable()))
-	for _, key := range batch.Owned() {
+	for key := range batch.Owned() {
 		all, counted := 0, 0
 		for i := range batch.History.Impressions(key) {
 			all++

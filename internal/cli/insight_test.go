@@ -1,0 +1,101 @@
+package cli_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	"example.com/capline/internal/cli"
+	"example.com/capline/internal/dev"
+	"example.com/capline/internal/testkit"
+	"example.com/capline/pkg/simulate"
+)
+
+// insightRun runs a command line, checks its status and that it says some text, and returns its output.
+func insightRun(t *testing.T, line string, status int, says string) string {
+	t.Helper()
+	var out, remarks strings.Builder
+	got := cli.Run(t.Context(), strings.Fields(line), strings.NewReader(""), &out, &remarks)
+	if all := strings.Join(strings.Fields(out.String()+remarks.String()), " "); got != status || !strings.Contains(all, says) {
+		t.Errorf("%s: exit %d, and not %d with %q:\n%s%s", line, got, status, says, &out, &remarks)
+	}
+	return out.String()
+}
+
+func insightStack(t *testing.T, settings ...map[string]string) *dev.Stack {
+	folder := t.TempDir()
+	t.Setenv("CAPLINE_DEV_DIR", folder)
+	stack := testkit.StartIn(t, dev.Folder(folder), settings...)
+	if err := stack.AddExample(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	return stack
+}
+
+func TestASimulationCanBeReportedPreviewedAndInspected(t *testing.T) {
+	stack := insightStack(t)
+	var result simulate.Result
+	if err := json.Unmarshal([]byte(insightRun(t, "simulate --json --visits 600 --rate 0 --users 1 --concurrency 2 --sellers 2", 0, "")), &result); err != nil {
+		t.Fatal(err)
+	}
+	report := result.Report
+	if result.Visits != 600 || result.Served+result.Refused != 600 || report.Impressions != result.Served || report.ContextOnly == 0 || report.Reached != 3 {
+		t.Fatalf("got %+v", result)
+	}
+	if worst := report.Sellers[0]; !strings.Contains(string(worst.Seller), "ignores-caps") || worst.Over < 200 || worst.Over <= report.Sellers[1].Over {
+		t.Errorf("the sellers are %+v", report.Sellers)
+	}
+	if result.Pixel.Count != result.Served || result.Match.Count != 600-report.ContextOnly || result.Cap.Count == 0 || result.Match.P99 < result.Match.P50 || result.Match.P50 <= 0 {
+		t.Errorf("the latencies are %+v, %+v and %+v", result.Match, result.Pixel, result.Cap)
+	}
+	if err := stack.Settle(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+
+	label := string(report.Label)
+	user := "rampid:sim-" + strings.TrimPrefix(label, "simulation:") + "-0-a"
+	for _, c := range []struct {
+		line   string
+		status int
+		says   string
+	}{
+		{"report campaign:42", 0, "impressions 0 "},
+		{"report " + label, 0, "identities reached 3"},
+		{"report " + label, 0, "████"},
+		{"report --csv " + label, 0, "day,seller_agent_url,package_id,impressions,context_only,over_delivered,over_delivered_late " + report.Days[0].Day.String()},
+		{"report --csv --by seller " + label, 0, fmt.Sprintf("%s,%d,", report.Sellers[0].Seller, report.Sellers[0].Impressions)},
+		{"report --csv --by total " + label, 0, fmt.Sprintf(",%d,%d,%d,0", report.Impressions, report.ContextOnly, report.Over)},
+		{"report --by day " + label, 1, "--by goes with --csv"},
+		{"report --from yesterday " + label, 2, "year first"},
+		{"report campaign", 2, "is not a label"},
+		{"preview --max 2 --window 7d " + label, 0, "5 per 1d -> 2 per 7d"},
+		{"preview --max 2 --window 7d --exact " + label, 0, "all concerned 3 "},
+		{"preview --max 2 --window 7d new:label", 0, "No identity has an impression"},
+		{"preview --paused " + label, 0, "-> 5 per 1d, paused"},
+		{"preview --delete " + label, 0, "- policy " + label},
+		{"preview " + label, 1, "describe the policy"},
+		{"preview --delete --max 1 " + label, 1, "--delete takes none"},
+		{"preview --max 2 --window 9mo " + label, 1, "capline: a window of 9 months"},
+		{"policy get " + label, 0, " 5 1d "},
+		{"inspect --limit 3 " + user, 0, "#1 " + user},
+		{"inspect --limit 3 " + user, 0, "older ones (--limit lists more) Stored cap state agrees"},
+		{"inspect rampid:nobody", 0, "check the identity's type and spelling"},
+		{"inspect abc", 1, "type:token"},
+	} {
+		insightRun(t, c.line, c.status, c.says)
+	}
+}
+
+func TestASimulationThatFailsOrCleansUpLeavesTheCatalogAsItWas(t *testing.T) {
+	// In Germany every request to Identity Match needs a consent object.
+	insightStack(t, map[string]string{"CAPLINE_TOKEN_COUNTRY": "DE"})
+	before := insightRun(t, "export", 0, "campaign:42")
+	insightRun(t, "simulate --match-token wrong", 1, "401")
+	insightRun(t, "simulate --pixel-secret wrong", 1, "403")
+	insightRun(t, "simulate --sellers 2 --ignoring 3", 2, "--ignoring is from 0 to 2")
+	insightRun(t, "simulate --visits 20 --clean-up", 0, "pixel to cap")
+	if after := insightRun(t, "export", 0, ""); after != before {
+		t.Errorf("the catalog is now\n%s", after)
+	}
+}
