@@ -47,7 +47,7 @@ func (l *listener) Accept() (net.Conn, error) {
 		if err != nil {
 			return nil, err
 		}
-		c := &conn{Conn: raw, listener: l}
+		c := &conn{Conn: raw, socket: newSocket(raw), listener: l}
 		c.waitingSince.Store(l.accepted.Add(1))
 		surplus := l.admit(c)
 		if surplus != nil {
@@ -86,6 +86,7 @@ func (l *listener) admit(c *conn) (surplus *conn) {
 // conn is a client's connection, with what fasthttp does not tell about it.
 type conn struct {
 	net.Conn
+	socket       io.ReadWriter
 	listener     *listener
 	waitingSince atomic.Int64
 	// unread says that the client may still be sending a request that was refused.
@@ -103,7 +104,7 @@ func (c *conn) beginAnswer() { c.waitingSince.Store(math.MaxInt64) }
 func (c *conn) endAnswer()   { c.waitingSince.Store(c.listener.accepted.Load()) }
 
 func (c *conn) Read(p []byte) (int, error) {
-	n, err := c.Conn.Read(p)
+	n, err := c.socket.Read(p)
 	if !c.requestLineEnded {
 		var line []byte
 		line, _, c.requestLineEnded = bytes.Cut(p[:n], []byte("\n"))
@@ -114,7 +115,7 @@ func (c *conn) Read(p []byte) (int, error) {
 
 func (c *conn) Write(p []byte) (int, error) {
 	c.requestLine, c.requestLineEnded = 0, false
-	return c.Conn.Write(p)
+	return c.socket.Write(p)
 }
 
 func (c *conn) Close() error {

@@ -23,8 +23,8 @@ const Path = "/imp"
 // MaxURLLength is the most bytes in a pixel's URL.
 const MaxURLLength = 16 << 10
 
-// The reasons for which a pixel is refused, besides [event.InFuture]. Ingest
-// sends them in the Capline-Result header.
+// The reasons for which a pixel is refused, besides [event.InFuture] and
+// [event.TooOld]. Ingest sends them in the Capline-Result header.
 const (
 	URLTooLong       event.Reason = "url_too_long"
 	MissingSeller    event.Reason = "missing_seller"

@@ -48,7 +48,7 @@ func NewReader(config Config, signatures Signatures, keys KeySource) (*Reader, e
 		return nil, err
 	}
 	config.MaxTokenAge = cmp.Or(config.MaxTokenAge, DefaultMaxTokenAge)
-	return &Reader{config, newPackages(signatures), newTokens(keys, config.Identity.Resolver())}, nil
+	return &Reader{config, &packages{signatures, newRecent[catalog.Ref](recentTags)}, &tokens{keys: keys, resolver: config.Identity.Resolver()}}, nil
 }
 
 // Exposure returns the exposure of a pixel that fired at the given time. It
@@ -61,6 +61,9 @@ func (r *Reader) Exposure(v Values, at time.Time) (e event.Exposure, err error) 
 	e.At = at.UnixMilli()
 	if e.Package, err = r.packages.resolve(&v); err != nil {
 		return e, err
+	}
+	if e.At <= 0 {
+		return e, refuse(event.TooOld, "the impression's time is before 1970")
 	}
 	if time.Until(at) > event.MaxClockSkew {
 		return e, refuse(event.InFuture, "the impression's time, %s, is in the future", at.UTC().Format(time.RFC3339))
@@ -90,7 +93,7 @@ func (r *Reader) Exposure(v Values, at time.Time) (e event.Exposure, err error) 
 	default:
 		e.ID = uuid.NewString()
 	}
-	return e, e.Validate()
+	return e, nil
 }
 
 func (r *Reader) judge(token opened, at time.Time) error {

@@ -1,0 +1,10 @@
+//go:build !linux
+
+package ingest
+
+import (
+	"io"
+	"net"
+)
+
+func newSocket(c net.Conn) io.ReadWriter { return c }
