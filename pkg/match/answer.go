@@ -10,7 +10,6 @@ import (
 
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/identity"
-	"example.com/capline/pkg/policy"
 	"example.com/capline/pkg/seller"
 	"example.com/capline/pkg/tmpx"
 )
@@ -26,7 +25,7 @@ func (s *Service) answer(ctx context.Context, r *Request) (*Response, error) {
 		return nil, r.fail(InvalidRequest, err.Error())
 	}
 	tokens := s.resolve(r.Identities)
-	eligible, err := s.uncapped(ctx, identity.Resolver{}.Keys(tokens...), candidates(s.catalog.Snapshot(), url, r.PackageIDs))
+	eligible, err := s.uncapped(ctx, identity.Resolver{}.Keys(tokens...), s.candidates.of(s.catalog.Snapshot(), url, r.PackageIDs))
 	if err != nil {
 		return nil, err
 	}
@@ -78,26 +77,6 @@ func (s *Service) resolve(identities []Identity) []identity.Token {
 		return slices.Index(s.config.Priority, a.Type) - slices.Index(s.config.Priority, b.Type)
 	})
 	return tokens
-}
-
-// candidates lists the seller's active packages among those asked for, each once.
-func candidates(snapshot *catalog.Snapshot, url seller.URL, asked []catalog.PackageID) []catalog.Ref {
-	refs := make([]catalog.Ref, 0, len(asked))
-	if asked == nil {
-		for p := range snapshot.SellerPackages(url) {
-			if p.Status == policy.Active {
-				refs = append(refs, p.Ref)
-			}
-		}
-		return refs
-	}
-	seen := make(map[catalog.PackageID]bool, len(asked))
-	for _, id := range asked {
-		if p, ok := snapshot.Package(catalog.Ref{Seller: url, ID: id}); ok && p.Status == policy.Active && !seen[id] {
-			refs, seen[id] = append(refs, p.Ref), true
-		}
-	}
-	return refs
 }
 
 // readTimeout is far beyond a router's patience, which is about 50 ms. It keeps

@@ -71,16 +71,18 @@ type provider struct {
 	service  *match.Service
 	client   *http.Client
 	store    *flakyStore
-	snapshot *catalog.Snapshot
+	snapshot atomic.Pointer[catalog.Snapshot]
 }
 
-func (p *provider) Snapshot() *catalog.Snapshot { return p.snapshot }
+func (p *provider) Snapshot() *catalog.Snapshot {
+	return cmp.Or(p.snapshot.Load(), &catalog.Snapshot{})
+}
 
 func (p *provider) register(url seller.URL, status policy.Status, ids ...catalog.PackageID) {
 	for _, id := range ids {
-		p.snapshot = p.snapshot.Apply(catalog.Change{Kind: catalog.PutPackage, At: 1, Package: catalog.Package{
+		p.snapshot.Store(p.Snapshot().Apply(catalog.Change{Kind: catalog.PutPackage, At: 1, Package: catalog.Package{
 			Ref: catalog.Ref{Seller: url, ID: id}, Labels: []policy.Label{"campaign:1"}, Status: status,
-		}})
+		}}))
 	}
 }
 
@@ -91,7 +93,7 @@ func writeFile(t testing.TB, text []byte) string {
 }
 
 func start(t testing.TB, config match.Config) *provider {
-	p := &provider{t: t, client: &http.Client{Transport: &http.Transport{}}, store: &flakyStore{Memory: store.NewMemory(time.Now)}, snapshot: &catalog.Snapshot{}}
+	p := &provider{t: t, client: &http.Client{Transport: &http.Transport{}}, store: &flakyStore{Memory: store.NewMemory(time.Now)}}
 	p.register(ads, policy.Active, "a", "b")
 	p.register(ads, policy.Paused, "paused")
 	p.register(other, policy.Active, "a", "c")

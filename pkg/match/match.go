@@ -38,6 +38,8 @@ type Service struct {
 	tokens   bearer.Tokens
 	routers  *reload.File[routerKeys] // nil when signatures are not accepted
 
+	candidates candidates
+
 	log *zap.Logger
 	// outages keeps an outage from being logged once for each request.
 	outages  rate.Sometimes

@@ -70,6 +70,15 @@ func TestRepeatedRequestSeesANewCapInOneRead(t *testing.T) {
 	}
 }
 
+func TestPausingAPackageHoldsForTheNextRequest(t *testing.T) {
+	p, body := start(t, match.Config{}), request("", "rampid:abc")
+	before := p.ask(body)
+	p.register(ads, policy.Paused, "a")
+	if after := p.ask(body); before.String() != "200 [a b]" || after.String() != "200 [b]" {
+		t.Errorf("got %v, then %v", before, after)
+	}
+}
+
 func TestOutageOfCapStateIsAnErrorAndNeverEligible(t *testing.T) {
 	p := start(t, match.Config{})
 	if r := p.send("GET", "/health", ""); r.http.StatusCode != http.StatusOK || r.Status != "ok" {
