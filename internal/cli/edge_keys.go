@@ -22,7 +22,7 @@ type keyFile struct {
 }
 
 type keysGenerateCommand struct {
-	File string `arg:"" optional:"" env:"-" help:"Key file to make or add to. Its other keys stay."`
+	File string `arg:"" optional:"" help:"Key file to make or add to. Its other keys stay."`
 	Kid  string `env:"-" help:"Id of the key: 1 to 8 letters, digits, - or _. Default: a random one."`
 }
 
@@ -51,8 +51,8 @@ func (c *keysGenerateCommand) Run(term *Terminal) error {
 }
 
 type keysRemoveCommand struct {
-	File string `arg:"" env:"-" help:"Key file."`
-	Kid  string `arg:"" env:"-" help:"Id of the key."`
+	File string `arg:"" help:"Key file."`
+	Kid  string `arg:"" help:"Id of the key."`
 }
 
 func (c *keysRemoveCommand) Run(term *Terminal) error {

@@ -6,12 +6,9 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
-	"strings"
 	"time"
 
 	"example.com/capline/pkg/catalog"
-	"example.com/capline/pkg/event"
-	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/ingest"
 	"example.com/capline/pkg/pixel"
 	"example.com/capline/pkg/seller"
@@ -19,8 +16,8 @@ import (
 )
 
 type tagCommand struct {
-	Seller     seller.URL        `arg:"" env:"-" help:"The seller's agent URL."`
-	Package    catalog.PackageID `arg:"" optional:"" default:"*" env:"-" help:"The package id. Without it, the tag serves all of the seller's packages through {PACKAGE_ID}."`
+	Seller     seller.URL        `arg:"" help:"The seller's agent URL."`
+	Package    catalog.PackageID `arg:"" optional:"" default:"*" help:"The package id. Without it, the tag serves all of the seller's packages through {PACKAGE_ID}."`
 	Base       string            `name:"pixel-url" placeholder:"URL" help:"Where browsers reach ingest, such as https://px.example."`
 	Dialect    pixel.Dialect     `name:"for" env:"-" enum:"adcp,gam,vast" default:"adcp" help:"Whose macros to use: adcp, gam (Google Ad Manager) or vast."`
 	Token      string            `name:"tmpx-macro" env:"-" placeholder:"MACRO" help:"The publisher's macro for the token's first slot, if it is not the usual one."`
@@ -45,23 +42,11 @@ func (c *tagCommand) Run(term *Terminal) error {
 }
 
 type checkCommand struct {
-	URL        string           `arg:"" env:"-" help:"The pixel's URL, as it was fired."`
+	URL        string           `arg:"" help:"The pixel's URL, as it was fired."`
 	At         time.Time        `env:"-" placeholder:"TIME" help:"When it was fired, in RFC 3339. Default: now."`
 	Keys       keyFile          `embed:""`
 	Signatures pixel.Signatures `embed:""`
 	Pixel      pixel.Config     `embed:""`
-}
-
-// verdict is what ingest would answer, and what it would publish.
-type verdict struct {
-	Status       int               `json:"status"`
-	Result       string            `json:"result"`
-	Why          string            `json:"why"`
-	Seller       seller.URL        `json:"seller_agent_url,omitempty"`
-	Package      catalog.PackageID `json:"package_id,omitempty"`
-	ImpressionID string            `json:"impression_id,omitempty"`
-	Identities   []identity.Key    `json:"identities,omitempty"`
-	Country      string            `json:"country,omitempty"`
 }
 
 func (c *checkCommand) Run(term *Terminal) error {
@@ -73,7 +58,7 @@ func (c *checkCommand) Run(term *Terminal) error {
 	if err != nil {
 		return err
 	}
-	v := judgePixel(reader, strings.TrimSpace(c.URL), orNow(c.At))
+	v := ingest.Judge(reader, c.URL, orNow(c.At))
 	err = show(term, v, func() {
 		rows := [][]string{{"answer", strconv.Itoa(v.Status) + " " + v.Result}, {"why", v.Why}}
 		for _, row := range [][]string{{"seller", string(v.Seller)}, {"package", string(v.Package)}, {"impression", v.ImpressionID}, {"country", v.Country}} {
@@ -90,27 +75,4 @@ func (c *checkCommand) Run(term *Terminal) error {
 		return fmt.Errorf("the pixel would not count: %s", v.Result)
 	}
 	return err
-}
-
-func judgePixel(reader *pixel.Reader, url string, at time.Time) verdict {
-	if !pixel.HasPath(url) {
-		return verdict{Status: http.StatusNotFound, Result: "not_found", Why: "ingest serves the pixel at " + pixel.Path}
-	}
-	var e event.Exposure
-	values, err := pixel.ParseURL(url)
-	if err == nil {
-		e, err = reader.Exposure(values, at)
-	}
-	v := verdict{http.StatusOK, string(ingest.ResultOf(&e)), "", e.Package.Seller, e.Package.ID, e.ID, e.Identities, e.Country}
-	switch rejection, refused := errors.AsType[*event.Rejection](err); {
-	case refused:
-		v.Status, v.Result, v.Why = ingest.StatusOf(rejection.Reason), string(rejection.Reason), rejection.Detail
-	case len(e.Identities) == 0:
-		v.Why = "it has no token, or no usable identity in it: it counts as delivery and caps nobody"
-	case pixel.Absent(values.ImpressionID) && pixel.Absent(values.IdempotencyKey):
-		v.Why, v.ImpressionID = "it counts toward caps; with no imp_id or idem, a retry counts again", ""
-	default:
-		v.Why = "it counts toward caps, once however often it is retried"
-	}
-	return v
 }

@@ -23,6 +23,7 @@ func edgeRun(t *testing.T, wantStatus int, want string, args ...string) string {
 
 func edgeKeys(t *testing.T) string {
 	path := filepath.Join(t.TempDir(), "keys.json")
+	t.Setenv("CAPLINE_DEV_DIR", t.TempDir())
 	t.Setenv("CAPLINE_TMPX_KEYS", path)
 	edgeRun(t, 0, "k1", "keys", "generate", path, "--kid", "k1")
 	return path
@@ -51,6 +52,7 @@ func TestKeysRotateThroughTheCommandLine(t *testing.T) {
 }
 
 func TestGenerateNeverOverwritesAFileThatIsNotKeys(t *testing.T) {
+	t.Setenv("CAPLINE_DEV_DIR", t.TempDir())
 	path := filepath.Join(t.TempDir(), "notes.txt")
 	if err := os.WriteFile(path, []byte("notes"), 0o600); err != nil {
 		t.Fatal(err)

@@ -18,7 +18,7 @@ type tmpxCommand struct {
 }
 
 type tmpxEncodeCommand struct {
-	Identities []string     `arg:"" env:"-" sep:"none" help:"Identities as type:token, such as rampid:abc."`
+	Identities []string     `arg:"" sep:"none" help:"Identities as type:token, such as rampid:abc."`
 	Keys       keyFile      `embed:""`
 	Kid        string       `env:"-" help:"Key to seal with. Default: the newest."`
 	Country    tmpx.Country `env:"-" default:"US" help:"The token's country."`
@@ -64,7 +64,7 @@ func orNow(at time.Time) time.Time {
 }
 
 type tmpxDecodeCommand struct {
-	Slots    []string        `arg:"" env:"-" sep:"none" name:"token" help:"The token, or its two slots."`
+	Slots    []string        `arg:"" sep:"none" name:"token" help:"The token, or its two slots."`
 	Keys     keyFile         `embed:""`
 	Identity identity.Config `embed:""`
 	Raw      bool            `env:"-" help:"Also show each identity's raw token, which is personal data."`
