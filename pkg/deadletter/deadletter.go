@@ -78,7 +78,7 @@ func (e entry) state() State {
 }
 
 // Index is the state of every record on the dead-letters topic at one moment.
-// It takes about 150 bytes a record, and holds none of their contents.
+// It has a small entry for each, and none of their contents.
 type Index struct {
 	kafka   *stream.Cluster
 	entries map[origin]entry

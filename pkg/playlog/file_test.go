@@ -86,6 +86,7 @@ func TestABadRowIsListedAndTheOthersAreImported(t *testing.T) {
 		"a stray quote":                 {"HEADER\nROW,\"x\nROW,a\nROW,b\n", "2:malformed_row"},
 		"two stray quotes":              {"HEADER,note\nROW,x,\"Big\nROW,a,\nROW,b,55\"\n", "2:malformed_row"},
 		"stray quotes before the time":  {"note,HEADER\n\"Big,ROW,x\n,ROW,a\n\"Big\",ROW,b\n", "2:malformed_row"},
+		"stray quotes that pair up":     {"note,HEADER\n\"Big,ROW,x\n55\",ROW,a\n\"c,d\",ROW,b\n", "2:malformed_row"},
 		"a stray quote in the last row": {cleanFile + "ROW,\"x", "4:malformed_row"},
 		"a stray quote on the package":  {cleanFile + "WHEN,URL,pkg-1\",TOKEN,x\n", "4:malformed_row"},
 		"after a cell of two lines":     {"HEADER,note\r\nROW,a,\"one\r\ntwo\"\r\nnever,URL,pkg-1,TOKEN,x,\r\nROW,b,\r\n", "4:bad_time"},

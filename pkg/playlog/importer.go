@@ -177,7 +177,7 @@ func (im *Importer) exposure(r *row, produced time.Time) (e event.Exposure, deri
 		return e, false, refuse(event.TooOld, "time is %s, longer ago than CAPLINE_RETENTION (%s)", at.UTC().Format(time.RFC3339), im.retention)
 	}
 	if derived = !v.hasID(); derived {
-		v[idColumn] = "to be derived" // From the seller and the token, once they are read.
+		v[idColumn] = "derived" // Below, from the seller and the token, once they are read.
 	}
 	e, err = im.pixels.Exposure(pixel.Values{
 		Seller: v[sellerColumn], Package: v[packageColumn],

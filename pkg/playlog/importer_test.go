@@ -131,6 +131,7 @@ func TestAnInterruptedImportSaysSo(t *testing.T) {
 	}
 }
 
+// BenchmarkImport leaves out Kafka. Opening a token costs far more than reading its row.
 func BenchmarkImport(b *testing.B) {
 	const rows = 10_000
 	for _, c := range []struct {

@@ -38,7 +38,7 @@ func (f *file) cellsAt(first string, separator rune) (cells []string, more int, 
 		return cells, 0, err
 	}
 	// Two stray quotes make a well-formed cell of all the rows between them.
-	// So a cell never runs over a line that could be a row.
+	// So a cell never runs over a line that could be a row, or over a token.
 	text := []string{first}
 	for n, size := 0, len(first); n < maxRowLines; n++ {
 		next, ok := f.lines.peek(n)
@@ -49,12 +49,16 @@ func (f *file) cellsAt(first string, separator rune) (cells []string, more int, 
 		if strings.Count(next.text, `"`)%2 == 0 {
 			continue
 		}
-		if cells, err := f.splitter.parse(strings.Join(text, "\n"), separator, false); err == nil {
+		if cells, err := f.splitter.parse(strings.Join(text, "\n"), separator, false); err == nil && !slices.ContainsFunc(cells, holdsRows) {
 			return cells, n + 1, nil
 		}
 		break
 	}
 	return nil, 0, err
+}
+
+func holdsRows(cell string) bool {
+	return strings.Contains(cell, "\n") && sealedToken.MatchString(cell)
 }
 
 func (f *file) couldBeRow(text string) bool {
