@@ -1,0 +1,95 @@
+//go:build integration
+
+package bench
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"go.uber.org/zap"
+
+	"example.com/capline/internal/program"
+	"example.com/capline/internal/servers"
+	"example.com/capline/internal/testkit"
+	"example.com/capline/pkg/catalog"
+	"example.com/capline/pkg/event"
+	"example.com/capline/pkg/identity"
+)
+
+// rig is a pipeline of child processes, and this process's own view of its back ends.
+type rig struct {
+	*testing.B
+	*servers.Pipeline
+	*program.Backends
+	valkey *servers.ValkeyServer
+}
+
+func start(b *testing.B) *rig {
+	b.Helper()
+	r := &rig{B: b, valkey: servers.StartValkey(b, servers.ValkeyOptions{})}
+	r.Pipeline = servers.StartPipeline(b, servers.PlainKafka(b), r.valkey.Settings(), servers.Settings{"CAPLINE_SWEEP_RATE": "0", "CAPLINE_REPLAY_RATE": "0"})
+	var err error
+	r.Backends, err = servers.Parse[program.Pipeline](b, r.Settings).Open(b.Context(), zap.NewNop(), nil)
+	testkit.Check(b, err)
+	b.Cleanup(r.Backends.Close)
+	b.ReportMetric(0, "ns/op") // Each figure has its own unit.
+	return r
+}
+
+func (r *rig) change(changes ...catalog.Change) {
+	testkit.Change(r, r.Backends, changes...)
+	r.settle()
+}
+
+func (r *rig) produce(events []event.Exposure) {
+	for some := range slices.Chunk(events, 50_000) {
+		testkit.Produce(r, r.Backends, some...)
+	}
+}
+
+func (r *rig) settle() { testkit.Check(r, r.Settle(r.Context())) }
+
+// firstImpressions gives each of so many users one impression of a package, with two identities.
+func firstImpressions(users, pkg int) []event.Exposure {
+	events := make([]event.Exposure, users)
+	for user := range events {
+		events[user] = event.Exposure{
+			ID: fmt.Sprint(pkg, "-", user), At: time.Now().UnixMilli(), Package: testkit.Package(pkg),
+			Identities: []identity.Key{testkit.Key(user, 0), testkit.Key(user, 1)},
+		}
+	}
+	return events
+}
+
+func seconds(work func()) float64 {
+	began := time.Now()
+	work()
+	return time.Since(began).Seconds()
+}
+
+// cpuSeconds sums the user and system time of processes.
+func (r *rig) cpuSeconds(processes ...*servers.Process) (total float64) {
+	for _, p := range processes {
+		stat := servers.ReadFile(r, fmt.Sprintf("/proc/%d/stat", p.PID()))
+		for _, field := range strings.Fields(stat[strings.LastIndexByte(stat, ')'):])[12:14] {
+			ticks, err := strconv.ParseFloat(field, 64)
+			testkit.Check(r, err)
+			total += ticks / 100
+		}
+	}
+	return total
+}
+
+var peakMemory = regexp.MustCompile(`VmHWM:\s*(\d+) kB`)
+
+// peakMegabytes is the most resident memory that a process has had.
+func (r *rig) peakMegabytes(p *servers.Process) float64 {
+	kilobytes, err := strconv.ParseFloat(peakMemory.FindStringSubmatch(servers.ReadFile(r, fmt.Sprintf("/proc/%d/status", p.PID())))[1], 64)
+	testkit.Check(r, err)
+	return kilobytes / 1024
+}
