@@ -87,7 +87,7 @@ type Progress struct {
 // Progress starts showing the progress of some work, such as "replaying events".
 func (t *Terminal) Progress(what string) *Progress {
 	p := &Progress{term: t, what: what, reported: time.Now()}
-	if file, ok := t.Err.(*os.File); ok && term.IsTerminal(int(file.Fd())) { //nolint:gosec // A descriptor fits an int.
+	if file, ok := t.Err.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
 		p.bar = progressbar.NewOptions64(1, progressbar.OptionSetWriter(t.Err), progressbar.OptionSetDescription(what),
 			progressbar.OptionShowCount(), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
 	}

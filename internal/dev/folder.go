@@ -30,11 +30,11 @@ const (
 	CapValkeyURL = "CAPLINE_CAP_VALKEY_URL"
 	TMPXKeys     = "CAPLINE_TMPX_KEYS"
 	PixelURL     = "CAPLINE_PIXEL_URL"
-	PixelSecret  = "CAPLINE_PIXEL_SECRET" //nolint:gosec // A name.
+	PixelSecret  = "CAPLINE_PIXEL_SECRET"
 	AdminURL     = "CAPLINE_ADMIN_URL"
-	AdminToken   = "CAPLINE_ADMIN_TOKEN" //nolint:gosec // A name.
+	AdminToken   = "CAPLINE_ADMIN_TOKEN"
 	MatchURL     = "CAPLINE_MATCH_URL"
-	MatchToken   = "CAPLINE_MATCH_TOKEN" //nolint:gosec // A name.
+	MatchToken   = "CAPLINE_MATCH_TOKEN"
 )
 
 var (

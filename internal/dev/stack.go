@@ -20,14 +20,12 @@ import (
 	"example.com/capline/internal/app"
 	"example.com/capline/internal/program"
 	"example.com/capline/pkg/capfire"
-	"example.com/capline/pkg/exposureworker"
 	"example.com/capline/pkg/ingest"
 	"example.com/capline/pkg/match"
 	"example.com/capline/pkg/pixel"
 	"example.com/capline/pkg/replay"
 	"example.com/capline/pkg/store"
 	"example.com/capline/pkg/stream"
-	"example.com/capline/pkg/sweep"
 	"example.com/capline/pkg/visitor"
 )
 
@@ -228,14 +226,6 @@ func (s *Stack) Close() error {
 	}
 	s.closers = nil
 	return s.err
-}
-
-// Settle returns once cap state reflects every exposure and change that is now on the topics.
-func (s *Stack) Settle(ctx context.Context) error {
-	return cmp.Or(
-		s.Kafka.AwaitHandled(ctx, stream.Exposures, exposureworker.Program),
-		s.Kafka.AwaitHandled(ctx, stream.PolicyChanges, sweep.Program),
-		s.Kafka.AwaitHandled(ctx, stream.CapFires, capfire.Program))
 }
 
 // Visitor returns a client of the stack's Identity Match and pixel.

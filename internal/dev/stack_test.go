@@ -15,9 +15,9 @@ import (
 func TestARestartKeepsTheSecretsTheCatalogAndTheCaps(t *testing.T) {
 	folder := dev.Folder(t.TempDir())
 	first, events := testkit.StartIn(t, folder), testkit.Traffic(300, 30, 1)
-	testkit.Change(t, first, testkit.Limit("campaign:1", 5), testkit.Register(0, "campaign:1"))
-	testkit.Produce(t, first, events...)
-	entries := testkit.ExpectRule(t, first, events)
+	testkit.Change(t, first.Backends, testkit.Limit("campaign:1", 5), testkit.Register(0, "campaign:1"))
+	testkit.Produce(t, first.Backends, events...)
+	entries := testkit.ExpectRule(t, first.Backends, events)
 	if _, err := dev.Start(t.Context(), dev.Options{Folder: folder, Log: zap.NewNop()}); err == nil || !strings.Contains(err.Error(), "another `capline dev`") {
 		t.Errorf("a second stack in the folder: %v", err)
 	}
@@ -25,7 +25,7 @@ func TestARestartKeepsTheSecretsTheCatalogAndTheCaps(t *testing.T) {
 
 	second := testkit.StartIn(t, folder)
 	testkit.Check(t, second.AddExample(t.Context()))
-	if got := testkit.ExpectRule(t, second, events); got != entries || got == 0 || second.Catalog.Snapshot().Revision() != 2 {
+	if got := testkit.ExpectRule(t, second.Backends, events); got != entries || got == 0 || second.Catalog.Snapshot().Revision() != 2 {
 		t.Errorf("%d entries, and %d before; the catalog is at revision %d", got, entries, second.Catalog.Snapshot().Revision())
 	}
 	for _, name := range []string{dev.PixelSecret, dev.AdminToken, dev.MatchToken, dev.TMPXKeys} {

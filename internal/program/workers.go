@@ -1,6 +1,7 @@
 package program
 
 import (
+	"cmp"
 	"context"
 
 	"example.com/capline/internal/app"
@@ -68,4 +69,12 @@ func (b *Backends) Replayer(publisher exposureworker.Publisher) *replay.Replayer
 		Kafka: b.Kafka, Worker: exposureworker.New(b.Logs, b.Catalog, publisher, nil),
 		Retention: b.Logs.Retention(), Notes: b.LogStore, Lineage: b.Lineage, Log: b.Log,
 	}
+}
+
+// Settle returns once cap state reflects every exposure and change that is now on the topics.
+func (b *Backends) Settle(ctx context.Context) error {
+	return cmp.Or(
+		b.Kafka.AwaitHandled(ctx, stream.Exposures, exposureworker.Program),
+		b.Kafka.AwaitHandled(ctx, stream.PolicyChanges, sweep.Program),
+		b.Kafka.AwaitHandled(ctx, stream.CapFires, capfire.Program))
 }

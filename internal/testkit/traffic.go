@@ -9,8 +9,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"example.com/capline/internal/dev"
 	"example.com/capline/internal/oracle"
+	"example.com/capline/internal/program"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/identity"
@@ -43,7 +43,7 @@ func Register(n int, labels ...policy.Label) catalog.Change {
 // packages. Each user has three identities, which come and go.
 func Traffic(events, users, packages int) []event.Exposure {
 	const span = 10 * 24 * time.Hour
-	random, start := rand.New(rand.NewPCG(1, 0)), time.Now().Add(-span) //nolint:gosec // Seeded, so that runs repeat.
+	random, start := rand.New(rand.NewPCG(1, 0)), time.Now().Add(-span)
 	all := make([]event.Exposure, events)
 	for n := range all {
 		user := random.IntN(users)
@@ -71,14 +71,14 @@ func Check(tb testing.TB, err error) {
 }
 
 // Change puts changes on a stack's topic.
-func Change(tb testing.TB, stack *dev.Stack, changes ...catalog.Change) {
+func Change(tb testing.TB, stack *program.Backends, changes ...catalog.Change) {
 	tb.Helper()
 	_, err := stack.Catalog.Append(tb.Context(), changes...)
 	Check(tb, err)
 }
 
 // Produce puts events on a stack's exposures topic.
-func Produce(tb testing.TB, stack *dev.Stack, events ...event.Exposure) {
+func Produce(tb testing.TB, stack *program.Backends, events ...event.Exposure) {
 	tb.Helper()
 	records := make([]*kgo.Record, len(events))
 	for i := range events {
@@ -89,7 +89,7 @@ func Produce(tb testing.TB, stack *dev.Stack, events ...event.Exposure) {
 
 // ExpectRule waits for a stack to settle, holds its cap state to the rule for
 // the events and its own catalog, and returns how many entries there are.
-func ExpectRule(tb testing.TB, stack *dev.Stack, events []event.Exposure) int {
+func ExpectRule(tb testing.TB, stack *program.Backends, events []event.Exposure) int {
 	tb.Helper()
 	Check(tb, stack.Settle(tb.Context()))
 	changes, err := stack.Catalog.History(tb.Context(), 0, stack.Catalog.Snapshot().Revision())

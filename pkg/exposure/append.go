@@ -98,8 +98,8 @@ func (a *Appended) distribute(impressions []Impression, oldest int64, index *ind
 			if int(place) == len(firsts) {
 				firsts, a.since = append(firsts, 0), append(a.since, math.MaxInt64)
 			}
-			arrivals = append(arrivals, arrival{int32(n), firsts[place]}) //nolint:gosec // A batch is far smaller.
-			firsts[place] = int32(len(arrivals) - 1)                      //nolint:gosec // Likewise.
+			arrivals = append(arrivals, arrival{int32(n), firsts[place]})
+			firsts[place] = int32(len(arrivals) - 1)
 			a.since[place] = min(a.since[place], i.At)
 		}
 	}

@@ -52,7 +52,7 @@ func benchPackage(n int) catalog.Ref {
 	return catalog.Ref{Seller: ad.Seller, ID: catalog.PackageID(fmt.Sprint(n))}
 }
 
-// benchEvaluate times what a worker does after an append, from the stored bytes to the caps.
+// benchEvaluate times the way from the stored bytes to the newest impression's cap or, with many packages, to all caps.
 func benchEvaluate(b *testing.B, impressions []exposure.Impression, packages, most int) {
 	f := newFixture(b)
 	for n := range packages {
@@ -70,7 +70,11 @@ func benchEvaluate(b *testing.B, impressions []exposure.Impression, packages, mo
 		if err != nil {
 			b.Fatal(err)
 		}
-		evaluator.Evaluate(history, start)
+		if packages == 1 {
+			evaluator.CappedUntil(history, impressions[0], "c:0")
+		} else {
+			evaluator.Evaluate(history, start)
+		}
 	}
 }
 

@@ -80,6 +80,10 @@ func (d *draft) load(owner identity.Key, data []byte) error {
 		}
 		for i := range s.records {
 			r := &s.records[i]
+			if s.setOf(r) == "" {
+				d.entries = d.entries[:0]
+				return ErrUnreadable
+			}
 			d.entries = append(d.entries, entry{at: r.at(), id: r.id(), pkg: r.pkg(), nonce: r.nonce(), set: d.renumbered[r.set()], arrival: stored})
 		}
 		if rest = after; d.head == 0 {
@@ -202,7 +206,7 @@ func (d *draft) encode(onlyArrivals bool) []byte {
 		if e := &d.entries[i]; wanted(e) {
 			if count++; d.renumbered[e.set] == 0 {
 				d.usedSets = append(d.usedSets, d.setOf(e))
-				d.renumbered[e.set] = int32(len(d.usedSets)) //nolint:gosec // At most a log's length.
+				d.renumbered[e.set] = int32(len(d.usedSets))
 			}
 		}
 	}

@@ -15,8 +15,10 @@ import (
 type Evaluator struct {
 	snapshot *catalog.Snapshot
 	// packages and labels hold what has been looked up in the snapshot.
-	packages map[catalog.Fingerprint]timeline
+	packages map[catalog.Fingerprint]*timeline
 	labels   map[policy.Label]*counter
+	// recent stands before packages, and costs a third as much to ask.
+	recent [4096]*timeline
 
 	walk walk
 	// round numbers the subjects, so that counters need no clearing between them.
@@ -28,6 +30,7 @@ type Evaluator struct {
 
 // timeline is a package's eras, and for each the labels that have an active policy.
 type timeline struct {
+	pkg    catalog.Fingerprint
 	eras   catalog.Eras
 	labels [][]*counter
 }
@@ -38,9 +41,9 @@ type counter struct {
 	rule  *policy.Rule
 	// changedAt is the snapshot's ChangedAt.
 	changedAt int64
-	// round is the one in which tally was started.
-	round int
-	tally policy.Tally
+	// round is the one in which tally was started, or in which the label got a slot in an identity's caps.
+	round, slot int
+	tally       policy.Tally
 	// Before the tally starts, ties counts the impressions at tieAt: they are no
 	// later than one of the subject's that has the same time and sorts before them.
 	tieRound, ties int
@@ -55,7 +58,7 @@ const maxPackages = 1 << 18
 // Use makes the evaluator work under a snapshot. It keeps what it has looked up while that stays the same.
 func (e *Evaluator) Use(snapshot *catalog.Snapshot) {
 	if e.snapshot != snapshot || len(e.packages) > maxPackages {
-		*e = Evaluator{snapshot: snapshot, packages: map[catalog.Fingerprint]timeline{}, labels: map[policy.Label]*counter{}}
+		*e = Evaluator{snapshot: snapshot, packages: map[catalog.Fingerprint]*timeline{}, labels: map[policy.Label]*counter{}}
 	}
 }
 
@@ -63,9 +66,9 @@ func (e *Evaluator) Use(snapshot *catalog.Snapshot) {
 // The history's Caps and Capped then return them. For a history from Reread it
 // leaves out those that only repeat what an impression just before called for.
 func (e *Evaluator) Evaluate(h *History, now time.Time) {
-	h.caps = make([][]policy.Cap, len(h.keys))
-	var room slab[policy.Cap]
-	for _, s := range h.subjects {
+	var room slab[finding]
+	found := make([][]finding, len(h.keys))
+	for _, s := range h.allSubjects() {
 		e.found = e.found[:0]
 		for _, c := range e.tally(h, s, now.Unix()) {
 			if until := c.tally.Until(); until > now.Unix() {
@@ -75,15 +78,32 @@ func (e *Evaluator) Evaluate(h *History, now time.Time) {
 		if len(e.found) > 0 && h.announced != nil {
 			e.dropRepeats(h, s.set, now.Unix())
 		}
-		for _, f := range e.found {
-			for _, place := range e.places {
-				if h.caps[place] == nil {
-					h.caps[place] = room.take(2)[:0]
-				}
-				h.caps[place] = policy.Raise(h.caps[place], policy.Cap{Label: f.label, Until: f.until})
+		for _, place := range e.places {
+			if found[place] == nil {
+				found[place] = room.take(len(e.found))[:0]
 			}
+			found[place] = append(found[place], e.found...)
 		}
 	}
+	h.caps = e.latest(found)
+}
+
+// latest reduces each identity's findings to one cap for each label.
+func (e *Evaluator) latest(found [][]finding) [][]policy.Cap {
+	var room slab[policy.Cap]
+	all := make([][]policy.Cap, len(found))
+	for place, findings := range found {
+		e.round++
+		caps := room.take(len(findings))[:0]
+		for _, f := range findings {
+			if f.round != e.round {
+				f.round, f.slot, caps = e.round, len(caps), append(caps, policy.Cap{Label: f.label})
+			}
+			caps[f.slot].Until = max(caps[f.slot].Until, f.until)
+		}
+		all[place] = caps
+	}
+	return all
 }
 
 // finding is a cap on all of one subject's identities.
@@ -142,7 +162,7 @@ func (e *Evaluator) tally(h *History, s subject, now int64) []*counter {
 		}
 		for _, c := range e.labelsAt(r.pkg(), at) {
 			if c.round != e.round {
-				if c.countTie(e.round, at); at < s.oldest || log.sets[r.set()] != s.set {
+				if c.countTie(e.round, at); at < s.oldest || log.setOf(r) != s.set {
 					continue
 				}
 				c.start(e.round, at, now)
@@ -190,15 +210,24 @@ func (c *counter) start(round int, at, now int64) {
 
 // labelsAt returns the labels with an active policy that a package had at a time.
 func (e *Evaluator) labelsAt(f catalog.Fingerprint, at int64) []*counter {
-	t, known := e.packages[f]
-	if !known {
-		t = e.lookUp(f)
+	t := e.recent[f%catalog.Fingerprint(len(e.recent))]
+	if t == nil || t.pkg != f {
+		t = e.timeline(f)
 	}
 	return t.labels[t.eras.Index(at)]
 }
 
-func (e *Evaluator) lookUp(f catalog.Fingerprint) timeline {
-	t := timeline{eras: e.snapshot.Eras(f)}
+func (e *Evaluator) timeline(f catalog.Fingerprint) *timeline {
+	t := e.packages[f]
+	if t == nil {
+		t = e.lookUp(f)
+	}
+	e.recent[f%catalog.Fingerprint(len(e.recent))] = t
+	return t
+}
+
+func (e *Evaluator) lookUp(f catalog.Fingerprint) *timeline {
+	t := &timeline{pkg: f, eras: e.snapshot.Eras(f)}
 	t.labels = make([][]*counter, max(1, len(t.eras)))
 	for i, era := range t.eras {
 		for _, label := range era.Labels {
@@ -215,10 +244,4 @@ func (e *Evaluator) lookUp(f catalog.Fingerprint) timeline {
 }
 
 // Knows reports whether a package is registered, or was.
-func (e *Evaluator) Knows(f catalog.Fingerprint) bool {
-	t, known := e.packages[f]
-	if !known {
-		t = e.lookUp(f)
-	}
-	return len(t.eras) > 0
-}
+func (e *Evaluator) Knows(f catalog.Fingerprint) bool { return len(e.timeline(f).eras) > 0 }

@@ -18,7 +18,7 @@ type firstSlot struct {
 
 // reset forgets everything, and makes room for up to n hashes.
 func (f *firsts) reset(n int) {
-	width := bits.Len(uint(n)) + 1 //nolint:gosec // Not negative.
+	width := bits.Len(uint(n)) + 1
 	if size := 1 << width; size > cap(f.slots) {
 		f.slots = make([]firstSlot, size)
 	} else {
@@ -33,7 +33,7 @@ const golden = 0x9e3779b97f4a7c15
 
 // note returns the position at which hash first appeared, which is position itself if it is new.
 func (f *firsts) note(hash uint64, position int) int {
-	for i := hash * golden >> f.shift; ; i = (i + 1) & uint64(len(f.slots)-1) { //nolint:gosec // Never empty.
+	for i := hash * golden >> f.shift; ; i = (i + 1) & uint64(len(f.slots)-1) {
 		switch slot := &f.slots[i]; {
 		case slot.place == 0:
 			*slot = firstSlot{hash, position + 1}

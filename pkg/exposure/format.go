@@ -50,13 +50,12 @@ var le = binary.LittleEndian
 
 func (r *record) set() int         { return int(le.Uint16(r[:]) &^ shadowBit) }
 func (r *record) shadow() bool     { return le.Uint16(r[:])&shadowBit != 0 }
-func (r *record) at() int64        { return int64(le.Uint64(r[:]) >> 16) } //nolint:gosec // 48 bits.
+func (r *record) at() int64        { return int64(le.Uint64(r[:]) >> 16) }
 func (r *record) id() ImpressionID { return ImpressionID(le.Uint64(r[8:])) }
 func (r *record) nonce() nonceHash { return nonceHash(le.Uint64(r[20:]) >> 16) }
 
 func (r *record) pkg() catalog.Fingerprint { return catalog.Fingerprint(le.Uint64(r[16:]) & low48) }
 
-//nolint:gosec // A time fits 48 bits, and a log has fewer than 2^15 sets.
 func (r *record) fill(e *entry, set int32) {
 	if e.fate == shadowed {
 		set |= shadowBit
@@ -73,7 +72,7 @@ func asRecords(data []byte) []record {
 	if len(data) < recordSize {
 		return nil
 	}
-	return unsafe.Slice((*record)(data), len(data)/recordSize) //nolint:gosec // It stays within data.
+	return unsafe.Slice((*record)(data), len(data)/recordSize)
 }
 
 // segment is a decoded segment. Its records alias the stored bytes.
@@ -82,8 +81,17 @@ type segment struct {
 	records []record
 }
 
+// setOf gives the empty set for a damaged record. Checking here and not when
+// decoding lets a reader that stops early leave the other records untouched.
+func (s *segment) setOf(r *record) identity.Set {
+	if r.set() >= len(s.sets) {
+		return ""
+	}
+	return s.sets[r.set()]
+}
+
 func (s *segment) impression(r *record) Impression {
-	return Impression{At: r.at(), ID: r.id(), Package: r.pkg(), Identities: s.sets[r.set()], nonce: r.nonce()}
+	return Impression{At: r.at(), ID: r.id(), Package: r.pkg(), Identities: s.setOf(r), nonce: r.nonce()}
 }
 
 // arena hands out memory for the many small pieces of one batch. It never reuses any.
@@ -135,11 +143,6 @@ func (a *arena) readSegment(owner identity.Key, data []byte) (s segment, rest []
 		return segment{}, nil, ErrUnreadable
 	}
 	s.records = asRecords(data[:records*recordSize])
-	for i := range s.records {
-		if s.records[i].set() >= sets {
-			return segment{}, nil, ErrUnreadable
-		}
-	}
 	return s, data[records*recordSize:], nil
 }
 
@@ -149,7 +152,7 @@ func readCount(data []byte) (int, []byte) {
 	if size <= 0 || n > uint64(len(data)) {
 		return -1, nil
 	}
-	return int(n), data[size:] //nolint:gosec // It is at most a length.
+	return int(n), data[size:]
 }
 
 // readSet gives the empty set for one that is damaged.
@@ -171,12 +174,10 @@ func (a *arena) readSet(data []byte, owner identity.Key, others []byte) (identit
 		}
 		data = data[size:]
 	}
-	return identity.Set(unsafe.String(&set[0], len(set))), data //nolint:gosec // The arena never writes there again.
+	return identity.Set(unsafe.String(&set[0], len(set))), data
 }
 
 // writeSegment encodes an owner's sets, and leaves room for the records.
-//
-//nolint:gosec // No count is negative, and a set has at most 16 keys.
 func (a *arena) writeSegment(owner identity.Key, sets []identity.Set, count int) (data []byte, records []record) {
 	a.keys.reset()
 	a.keys.of(owner)

@@ -26,10 +26,13 @@ type History struct {
 	announced []int64
 
 	// subjects are what Evaluator.Evaluate looks at, and caps is what it found for each key.
-	subjects  []subject
-	bySet     map[identity.Set]int32
-	caps      [][]policy.Cap
-	positions []int32
+	subjects []subject
+	bySet    map[identity.Set]int32
+	caps     [][]policy.Cap
+	// whole is the places whose every impression is a subject, but not yet in subjects.
+	whole []int32
+	// spans is addSubjects' scratch space.
+	spans []subject
 }
 
 // subject is the impressions with exactly one set of identities, from oldest
@@ -48,10 +51,16 @@ func newHistory(size int) *History {
 func (h *History) place(key identity.Key) int32 {
 	place, known := h.places[key]
 	if !known {
-		place = int32(len(h.keys)) //nolint:gosec // A batch is far smaller.
+		place = int32(len(h.keys))
 		h.places[key], h.keys = place, append(h.keys, key)
 	}
 	return place
+}
+
+func (h *History) placeAll(set identity.Set) {
+	for key := range set.All() {
+		h.place(key)
+	}
 }
 
 // Read returns the history that decides the caps of the given identities.
@@ -69,7 +78,11 @@ func (l *Logs) Extend(ctx context.Context, snapshot *catalog.Snapshot, h *Histor
 		return err
 	}
 	for _, key := range keys {
-		h.addSubjects(h.places[key], math.MinInt64)
+		place := h.places[key]
+		h.whole = append(h.whole, place)
+		for _, set := range h.logs[place].sets {
+			h.placeAll(set)
+		}
 	}
 	return l.fill(ctx, snapshot, h, nil)
 }
@@ -86,7 +99,10 @@ func (l *Logs) Reread(ctx context.Context, snapshot *catalog.Snapshot, a *Append
 		return nil, err
 	}
 	for place, since := range a.since {
-		h.addSubjects(int32(place), since) //nolint:gosec // A place.
+		h.addSubjects(int32(place), since)
+	}
+	for _, s := range h.subjects {
+		h.placeAll(s.set)
 	}
 	return h, l.fill(ctx, snapshot, h, nil)
 }
@@ -139,32 +155,40 @@ func (l *Logs) view(d *draft, snapshot *catalog.Snapshot, owner identity.Key, da
 	return log, err
 }
 
-// addSubjects adds the sets that have an impression in a log at or after a
-// time, and gives their identities places.
+// addSubjects adds the sets that have an impression in a log at or after a time.
 func (h *History) addSubjects(place int32, since int64) {
 	log := &h.logs[place]
-	// positions holds, for each of the log's sets, its subject's index plus one.
-	h.positions = append(h.positions[:0], make([]int32, len(log.sets))...)
-	for i := len(log.records) - 1; i >= 0 && log.records[i].at() >= since; i-- {
-		r := &log.records[i]
-		if h.positions[r.set()] == 0 {
-			h.positions[r.set()] = 1 + h.subject(log.sets[r.set()], r.at())
+	spans := append(h.spans[:0], make([]subject, len(log.sets))...)
+	for i := len(log.records) - 1; i >= 0; i-- {
+		at, set := log.records[i].at(), log.records[i].set()
+		if at < since {
+			break
 		}
-		s := &h.subjects[h.positions[r.set()]-1]
-		s.oldest, s.newest = min(s.oldest, r.at()), max(s.newest, r.at())
+		if set < len(spans) {
+			spans[set].oldest, spans[set].newest = at, max(spans[set].newest, at)
+		}
 	}
+	for i, span := range spans {
+		if span.set = log.sets[i]; span.newest == 0 {
+			continue
+		}
+		if n, known := h.bySet[span.set]; known {
+			h.subjects[n] = subject{span.set, min(span.oldest, h.subjects[n].oldest), max(span.newest, h.subjects[n].newest)}
+		} else {
+			h.bySet[span.set], h.subjects = int32(len(h.subjects)), append(h.subjects, span)
+		}
+	}
+	h.spans = spans
 }
 
-func (h *History) subject(set identity.Set, at int64) int32 {
-	i, known := h.bySet[set]
-	if !known {
-		i = int32(len(h.subjects)) //nolint:gosec // A batch is far smaller.
-		h.bySet[set], h.subjects = i, append(h.subjects, subject{set, at, at})
-		for key := range set.All() {
-			h.place(key)
-		}
+// allSubjects returns the subjects. Those of whole logs are found only now,
+// because that takes a pass over them that not every reader needs.
+func (h *History) allSubjects() []subject {
+	for _, place := range h.whole {
+		h.addSubjects(place, math.MinInt64)
 	}
-	return i
+	h.whole = nil
+	return h.subjects
 }
 
 // Unreadable lists the identities whose logs could not be decoded, and count as empty.
@@ -180,7 +204,10 @@ func (h *History) Impressions(keys ...identity.Key) iter.Seq[Impression] {
 				w.add(&h.logs[place], math.MaxInt64)
 			}
 		}
-		for log, r := w.next(); r != nil && yield(log.impression(r)); log, r = w.next() { //nolint:revive // The condition does the work.
+		for log, r := w.next(); r != nil; log, r = w.next() {
+			if i := log.impression(r); i.Identities != "" && !yield(i) {
+				return
+			}
 		}
 	}
 }

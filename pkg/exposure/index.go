@@ -82,7 +82,7 @@ func (w *indexWriter) add(pkg catalog.Fingerprint, at int64, set identity.Set, i
 }
 
 func (w *indexWriter) addContextOnly(i Impression) {
-	item := le.AppendUint64(le.AppendUint64(make([]byte, 0, 16), uint64(i.ID)), uint64(i.At)) //nolint:gosec // A time is positive.
+	item := le.AppendUint64(le.AppendUint64(make([]byte, 0, 16), uint64(i.ID)), uint64(i.At))
 	w.push(indexList{i.Package, i.At / weekMillis, contextPart}, string(item))
 }
 
@@ -95,7 +95,7 @@ func (w *indexWriter) addArrivals(d *draft) {
 	for i := range d.entries {
 		e := &d.entries[i]
 		full = full || e.fate == evicted
-		if e.stays() && d.anchors(e) && w.seen.note(uint64(e.pkg)|uint64(e.at/weekMillis)<<48, i) == i && e.touched { //nolint:gosec // A time is positive.
+		if e.stays() && d.anchors(e) && w.seen.note(uint64(e.pkg)|uint64(e.at/weekMillis)<<48, i) == i && e.touched {
 			w.add(e.pkg, e.at, d.setOf(e), 0)
 		}
 	}
@@ -112,7 +112,7 @@ func (w *indexWriter) addOrphans(d *draft) {
 		if e.fate == dropped || !d.anchors(e) {
 			continue
 		}
-		if newest := w.seen.note(uint64(e.pkg)^uint64(e.set)*golden, i) == i; newest && e.fate == evicted { //nolint:gosec // An index.
+		if newest := w.seen.note(uint64(e.pkg)^uint64(e.set)*golden, i) == i; newest && e.fate == evicted {
 			for member := 1; member < d.setOf(e).Len(); member++ {
 				w.add(e.pkg, e.at, d.setOf(e), member)
 			}
@@ -234,7 +234,7 @@ func (l *Logs) ContextOnly(ctx context.Context, packages []catalog.Fingerprint, 
 			if len(item) != 16 {
 				continue
 			}
-			if at := int64(le.Uint64([]byte(item[8:]))); at >= oldest { //nolint:gosec // As it was written.
+			if at := int64(le.Uint64([]byte(item[8:]))); at >= oldest {
 				found(Impression{At: at, ID: ImpressionID(le.Uint64([]byte(item))), Package: list.pkg})
 			}
 		}

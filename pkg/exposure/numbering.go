@@ -14,10 +14,10 @@ func (n *numbering[T]) reset() { n.values, n.index = n.values[:0], nil }
 // of returns a value's number, and adds the value if it is new.
 func (n *numbering[T]) of(value T) int32 {
 	const few = 16
-	next := int32(len(n.values)) //nolint:gosec // A batch and a log are far smaller.
+	next := int32(len(n.values))
 	if next <= few {
 		if i := slices.Index(n.values, value); i >= 0 {
-			return int32(i) //nolint:gosec // At most few.
+			return int32(i)
 		}
 	} else {
 		if n.index == nil {

@@ -28,30 +28,43 @@ func (w *walk) add(log *segment, upTo int64) {
 // next returns the next record that counts and its log, or nil at the end.
 func (w *walk) next() (*segment, *record) {
 	for len(w.heads) > 0 {
-		log, newest := w.heads[0].log, w.heads[0].last()
-		at, id := newest.at(), newest.id()
+		from := &w.heads[0]
+		newest := from.last()
 		for i := 1; i < len(w.heads); i++ {
-			if r := w.heads[i].last(); r.at() > at || r.at() == at && r.id() > id {
-				log, newest, at, id = w.heads[i].log, r, r.at(), r.id()
+			if r := w.heads[i].last(); r.after(newest) {
+				from, newest = &w.heads[i], r
 			}
 		}
-		for i := len(w.heads) - 1; i >= 0; i-- {
-			h := &w.heads[i]
-			// A shadow can have its original's time too.
-			for len(h.left) > 0 && h.last().id() == id && h.last().at() == at {
-				if newest.shadow() {
-					log, newest = h.log, h.last()
-				}
-				h.left = h.left[:len(h.left)-1]
+		log := from.log
+		if newest.shadow() || len(w.heads) == 1 {
+			if w.pass(from); newest.shadow() {
+				continue
 			}
-			if len(h.left) == 0 {
-				*h = w.heads[len(w.heads)-1]
-				w.heads = w.heads[:len(w.heads)-1]
-			}
-		}
-		if !newest.shadow() {
 			return log, newest
 		}
+		at, id := newest.at(), newest.id()
+		for i := len(w.heads) - 1; i >= 0; i-- {
+			if r := w.heads[i].last(); r.id() == id && r.at() == at {
+				w.pass(&w.heads[i])
+			}
+		}
+		return log, newest
 	}
 	return nil, nil
+}
+
+// after orders records by time and id. A shadow that has both in common with its original follows it.
+func (r *record) after(other *record) bool {
+	if r.at() != other.at() {
+		return r.at() > other.at()
+	}
+	return r.id() > other.id() || r.id() == other.id() && r.shadow()
+}
+
+// pass moves a head past its last record, and drops the head after its first.
+func (w *walk) pass(h *head) {
+	if h.left = h.left[:len(h.left)-1]; len(h.left) == 0 {
+		*h = w.heads[len(w.heads)-1]
+		w.heads = w.heads[:len(w.heads)-1]
+	}
 }

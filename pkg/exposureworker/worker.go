@@ -124,7 +124,7 @@ func byUser(exposures []event.Exposure) []int {
 	order := make([]int, len(exposures))
 	for i := range exposures {
 		if order[i] = i; len(exposures[i].Identities) > 0 {
-			order[i] |= int(exposure.Rank(exposures[i].Identities[0])>>(indexBits+1)) << indexBits //nolint:gosec // 31 bits.
+			order[i] |= int(exposure.Rank(exposures[i].Identities[0])>>(indexBits+1)) << indexBits
 		}
 	}
 	slices.Sort(order)

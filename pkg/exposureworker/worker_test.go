@@ -18,7 +18,7 @@ import (
 
 func TestTheBooksBalance(t *testing.T) {
 	stack := testkit.Start(t)
-	testkit.Change(t, stack, testkit.Limit("campaign:1", 3), testkit.Register(1, "campaign:1"))
+	testkit.Change(t, stack.Backends, testkit.Limit("campaign:1", 3), testkit.Register(1, "campaign:1"))
 	damaged := testkit.Key(2, 0)
 	testkit.Check(t, stack.LogStore.Put(t.Context(), "user:exposures:"+damaged.String(), []byte("not a log"), time.Now().Unix()+600))
 
@@ -34,12 +34,12 @@ func TestTheBooksBalance(t *testing.T) {
 		{ID: "unregistered", At: now, Package: testkit.Package(2), Identities: user},
 		{ID: "a stranger's", At: now, Package: catalog.Ref{Seller: "https://stranger.example/", ID: "x"}, Identities: user},
 	}
-	testkit.Produce(t, stack, usable...)
-	testkit.Produce(t, stack,
+	testkit.Produce(t, stack.Backends, usable...)
+	testkit.Produce(t, stack.Backends,
 		event.Exposure{ID: "in seconds", At: now / 1000, Package: testkit.Package(1), Identities: user},
 		event.Exposure{ID: "damaged log", At: now, Package: testkit.Package(1), Identities: []identity.Key{damaged}})
 	testkit.Check(t, stack.Publisher.Publish(t.Context(), stream.Exposures, &kgo.Record{Value: []byte("junk")}))
-	if entries := testkit.ExpectRule(t, stack, usable); entries != 1 {
+	if entries := testkit.ExpectRule(t, stack.Backends, usable); entries != 1 {
 		t.Errorf("%d entries", entries)
 	}
 

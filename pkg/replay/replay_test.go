@@ -34,8 +34,8 @@ func liveStack(t *testing.T) (*dev.Stack, []event.Exposure) {
 	stack, events := testkit.Start(t), testkit.Traffic(total, 100, 2)
 	daily := testkit.Limit("campaign:2", 1)
 	daily.Policy.Window = policy.Window{Interval: 30, Unit: policy.Hours}
-	testkit.Change(t, stack, testkit.Limit("campaign:1", 5), daily, testkit.Register(0, "campaign:1"), testkit.Register(1, "campaign:2"))
-	testkit.Produce(t, stack, events...)
+	testkit.Change(t, stack.Backends, testkit.Limit("campaign:1", 5), daily, testkit.Register(0, "campaign:1"), testkit.Register(1, "campaign:2"))
+	testkit.Produce(t, stack.Backends, events...)
 	return stack, events
 }
 
@@ -60,9 +60,9 @@ func expectSameState(t *testing.T, live, restored *capstate.State) {
 func TestAReplayRestoresAnEmptyStoreWithoutTheErasedAndTwiceIsTheSameAsOnce(t *testing.T) {
 	stack, events := liveStack(t)
 	erased := testkit.Key(0, 0)
-	testkit.Change(t, stack, catalog.Change{Kind: catalog.Erase, Identities: []identity.Key{erased}})
+	testkit.Change(t, stack.Backends, catalog.Change{Kind: catalog.Erase, Identities: []identity.Key{erased}})
 	testkit.Check(t, stack.Publisher.Publish(t.Context(), stream.Exposures, &kgo.Record{Value: []byte("junk")}))
-	testkit.ExpectRule(t, stack, events)
+	testkit.ExpectRule(t, stack.Backends, events)
 	offsets, err := stack.Kafka.Committed(t.Context(), stream.Exposures, "exposure-worker")
 	testkit.Check(t, err)
 
@@ -88,7 +88,7 @@ func TestAReplayRestoresAnEmptyStoreWithoutTheErasedAndTwiceIsTheSameAsOnce(t *t
 
 func TestAnInterruptedReplayGoesOnWhereItWas(t *testing.T) {
 	stack, events := liveStack(t)
-	testkit.ExpectRule(t, stack, events)
+	testkit.ExpectRule(t, stack.Backends, events)
 	replayer, caps := intoEmptyStore(stack)
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()

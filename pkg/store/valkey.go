@@ -2,7 +2,7 @@ package store
 
 import (
 	"context"
-	"crypto/sha1" //nolint:gosec // Valkey names scripts by SHA-1.
+	"crypto/sha1"
 	"encoding/hex"
 	"fmt"
 	"slices"
@@ -98,7 +98,7 @@ func collect[E, R any](ctx context.Context, v *Valkey, elements []E, command fun
 type script struct{ source, sha string }
 
 func newScript(source string) script {
-	sum := sha1.Sum([]byte(source)) //nolint:gosec // As above.
+	sum := sha1.Sum([]byte(source))
 	return script{source, hex.EncodeToString(sum[:])}
 }
 

@@ -70,7 +70,7 @@ func OriginOf(r *kgo.Record) Origin {
 		moved = moved && err == nil
 		return n
 	}
-	first := Origin{topic, int32(number(HeaderPartition, 32)), number(HeaderOffset, 64), time.UnixMilli(number(HeaderTimestamp, 64))} //nolint:gosec // Parsed as 32 bits.
+	first := Origin{topic, int32(number(HeaderPartition, 32)), number(HeaderOffset, 64), time.UnixMilli(number(HeaderTimestamp, 64))}
 	if !moved {
 		return own
 	}

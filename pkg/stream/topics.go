@@ -76,7 +76,7 @@ func (c *Cluster) CreateTopics(ctx context.Context, layout Layout, retention pol
 		if err != nil {
 			return nil, fmt.Errorf("listing brokers: %w", err)
 		}
-		layout.Replication = int16(min(3, len(brokers))) //nolint:gosec // At most 3.
+		layout.Replication = int16(min(3, len(brokers)))
 	}
 	for _, topic := range Topics() {
 		partitions, configs := topic.settings(layout, retention)

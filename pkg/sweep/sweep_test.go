@@ -20,7 +20,7 @@ import (
 func TestEveryKindOfChangeConvergesUnderTraffic(t *testing.T) {
 	t.Parallel()
 	stack := testkit.Start(t)
-	testkit.Change(t, stack, testkit.Limit("campaign:1", 3), testkit.Register(0, "campaign:1"), testkit.Register(1, "campaign:1", "advertiser:1"))
+	testkit.Change(t, stack.Backends, testkit.Limit("campaign:1", 3), testkit.Register(0, "campaign:1"), testkit.Register(1, "campaign:1", "advertiser:1"))
 	edited := func(c catalog.Change, edit func(*catalog.Change)) catalog.Change {
 		edit(&c)
 		return c
@@ -42,10 +42,10 @@ func TestEveryKindOfChangeConvergesUnderTraffic(t *testing.T) {
 	}
 	events, capped := testkit.Traffic(100*len(changes), 60, 3), 0
 	for n, change := range changes {
-		testkit.Produce(t, stack, events[100*n:100*n+50]...)
-		testkit.Change(t, stack, change)
-		testkit.Produce(t, stack, events[100*n+50:100*n+100]...)
-		capped += testkit.ExpectRule(t, stack, events[:100*n+100])
+		testkit.Produce(t, stack.Backends, events[100*n:100*n+50]...)
+		testkit.Change(t, stack.Backends, change)
+		testkit.Produce(t, stack.Backends, events[100*n+50:100*n+100]...)
+		capped += testkit.ExpectRule(t, stack.Backends, events[:100*n+100])
 	}
 	if capped == 0 {
 		t.Error("nobody was ever capped")

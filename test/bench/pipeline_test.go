@@ -33,17 +33,17 @@ func BenchmarkSweep(b *testing.B) {
 		r.change(testkit.Limit("campaign:1", 3), testkit.Register(1, "campaign:1"))
 		r.produce(firstImpressions(users, 1))
 		r.settle()
-		sweeps := r.Sweeps(sweep.Config{})
+		sweeps := r.back.Sweeps(sweep.Config{})
 		for _, step := range []struct {
 			name string
 			most int
 		}{{"unchanged", 2}, {"capped", 1}, {"freed", 2}} {
 			r.CapfireWorker.Stop()
-			testkit.Change(r, r.Backends, testkit.Limit("campaign:1", step.most))
+			testkit.Change(r, r.back, testkit.Limit("campaign:1", step.most))
 			var done sweep.Progress
 			servers.Await(r, "the sweep", func() error {
 				recent, err := sweeps.Recent(r.Context())
-				if err != nil || recent[0].To != r.Catalog.Snapshot().Revision() || recent[0].FinishedAt.IsZero() {
+				if err != nil || recent[0].To != r.back.Catalog.Snapshot().Revision() || recent[0].FinishedAt.IsZero() {
 					return fmt.Errorf("not finished (%w)", err)
 				}
 				done = recent[0]
@@ -69,7 +69,7 @@ func BenchmarkReplay(b *testing.B) {
 
 		live := seconds(func() {
 			r.ExposureWorker.Start()
-			testkit.Check(r, r.Kafka.AwaitHandled(r.Context(), "exposures", "exposure-worker"))
+			testkit.Check(r, r.back.Kafka.AwaitHandled(r.Context(), "exposures", "exposure-worker"))
 		})
 		r.ReportMetric(float64(events)/live, "live-events/s")
 		r.ReportMetric(r.peakMegabytes(r.ExposureWorker.Process), "live-peak-MB")
@@ -115,13 +115,13 @@ func BenchmarkLargeCatalog(b *testing.B) {
 			for n := range changes {
 				changes[n] = relabel(n, 10*round)
 			}
-			testkit.Change(r, r.Backends, changes...)
+			testkit.Change(r, r.back, changes...)
 		}
 		r.ReportMetric(seconds(r.ExposureWorker.Start), "start-s")
 		r.ReportMetric(r.peakMegabytes(r.ExposureWorker.Process), "peak-MB")
 
 		const more = 1000
-		snapshot := r.Catalog.Snapshot()
+		snapshot := r.back.Catalog.Snapshot()
 		r.ReportMetric(seconds(func() {
 			for n := range more {
 				snapshot = snapshot.Apply(relabel(n*97%packages, 500))
@@ -169,7 +169,7 @@ func BenchmarkBot(b *testing.B) {
 // arrived returns the milliseconds since each probe that is now capped was sent, and forgets those.
 func (r *rig) arrived(probes []event.Exposure, sent map[int]time.Time) (delays []float64) {
 	for n, at := range sent {
-		capped, err := r.Caps.IsCapped(r.Context(), probes[n].Identities[0], probes[n].Package)
+		capped, err := r.back.Caps.IsCapped(r.Context(), probes[n].Identities[0], probes[n].Package)
 		if testkit.Check(r, err); capped {
 			delays = append(delays, time.Since(at).Seconds()*1e3)
 			delete(sent, n)

@@ -25,7 +25,7 @@ import (
 type rig struct {
 	*testing.B
 	*servers.Pipeline
-	*program.Backends
+	back *program.Backends
 	valkey *servers.ValkeyServer
 }
 
@@ -34,25 +34,25 @@ func start(b *testing.B) *rig {
 	r := &rig{B: b, valkey: servers.StartValkey(b, servers.ValkeyOptions{})}
 	r.Pipeline = servers.StartPipeline(b, servers.PlainKafka(b), r.valkey.Settings(), servers.Settings{"CAPLINE_SWEEP_RATE": "0", "CAPLINE_REPLAY_RATE": "0"})
 	var err error
-	r.Backends, err = servers.Parse[program.Pipeline](b, r.Settings).Open(b.Context(), zap.NewNop(), nil)
+	r.back, err = servers.Parse[program.Pipeline](b, r.Settings).Open(b.Context(), zap.NewNop(), nil)
 	testkit.Check(b, err)
-	b.Cleanup(r.Backends.Close)
+	b.Cleanup(r.back.Close)
 	b.ReportMetric(0, "ns/op") // Each figure has its own unit.
 	return r
 }
 
 func (r *rig) change(changes ...catalog.Change) {
-	testkit.Change(r, r.Backends, changes...)
+	testkit.Change(r, r.back, changes...)
 	r.settle()
 }
 
 func (r *rig) produce(events []event.Exposure) {
 	for some := range slices.Chunk(events, 50_000) {
-		testkit.Produce(r, r.Backends, some...)
+		testkit.Produce(r, r.back, some...)
 	}
 }
 
-func (r *rig) settle() { testkit.Check(r, r.Settle(r.Context())) }
+func (r *rig) settle() { testkit.Check(r, r.back.Settle(r.Context())) }
 
 // firstImpressions gives each of so many users one impression of a package, with two identities.
 func firstImpressions(users, pkg int) []event.Exposure {
