@@ -4,7 +4,7 @@ LDFLAGS := -X example.com/capline/internal/app.Version=$(VERSION)
 # scripts/install-tools.sh fills this folder.
 export CAPLINE_TOOLS ?= $(HOME)/.cache/capline/tools
 
-.PHONY: help dev demo build test test-integration lint bench dist image
+.PHONY: help dev demo build test test-integration lint docs bench bench-servers dist image
 
 help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-18s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -30,9 +30,16 @@ lint: ## Run golangci-lint on all code.
 	$(CAPLINE_TOOLS)/bin/golangci-lint run
 	cd deploy/image && $(CAPLINE_TOOLS)/bin/golangci-lint run
 
+docs: ## Write docs/settings.md from the programs' flags.
+	go test ./internal/reference -run Current -update
+
 BENCH ?= .
 bench: ## Run the Go benchmarks; BENCH=Name picks some.
 	go test -run '^$$' -bench '$(BENCH)' -benchmem -p 1 ./...
+
+bench-servers: ## Time the built programs on real Kafka and Valkey.
+	scripts/install-tools.sh kafka valkey
+	go run ./internal/servers/withkafka go test -tags integration -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 30m ./test/bench
 
 ARCH ?= $(shell go env GOARCH)
 dist: ## Build the image's one static program and its links into dist/bin/; ARCH=arm64 for Arm.

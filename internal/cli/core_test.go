@@ -22,7 +22,7 @@ func TestCommandsFindTheDevStackUnlessToldOfAnother(t *testing.T) {
 	edgeRun(t, 0, "exists", "topics", "create")
 	tag := []string{"tag", "seller-a.example", "pkg-1"}
 	edgeRun(t, 0, stack.Settings[dev.PixelURL], tag...)
-	edgeRun(t, 1, dev.PixelSecret, append(tag, "--pixel-url", "https://px.example")...)
+	edgeRun(t, 2, dev.PixelSecret, append(tag, "--pixel-url", "https://px.example")...)
 }
 
 func TestReplayNamesWhatIsWrongWithItsPeriod(t *testing.T) {
