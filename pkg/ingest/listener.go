@@ -108,6 +108,9 @@ func (c *conn) Read(p []byte) (int, error) {
 	if !c.requestLineEnded {
 		var line []byte
 		line, _, c.requestLineEnded = bytes.Cut(p[:n], []byte("\n"))
+		if c.requestLine == 0 && c.requestLineEnded {
+			encodeBlanks(line)
+		}
 		c.requestLine += len(line)
 	}
 	return n, err

@@ -13,9 +13,9 @@ import (
 var noValue = map[string]bool{
 	"undefined": true, "null": true, "(null)": true, "nil": true, "none": true, "(none)": true, "nan": true,
 	"true": true, "false": true, "unknown": true, "empty": true, "(empty)": true, "(blank)": true, "(not set)": true,
-	"-1": true, "-2": true, "-1.0": true, "-2.0": true, "-": true, "--": true, "–": true, "—": true, "?": true,
+	"-1": true, "-2": true, "-1.0": true, "-2.0": true, "-": true, "--": true, "–": true, "—": true,
 	"n/a": true, "na": true, "n.a.": true, `\n`: true, `\\n`: true,
-	"#n/a": true, "#nv": true, "#name?": true, "#null!": true, "#ref!": true, "#value!": true,
+	"#n/a": true, "#nv": true, "#name": true, "#null!": true, "#ref!": true, "#value!": true,
 	"nat": true, "missing": true, "blank": true, "void": true, "unset": true, "not set": true, "notset": true, "not_set": true,
 	"no value": true, "(no value)": true, "no id": true, "no_id": true, "not available": true, "unavailable": true,
 	"(unknown)": true, "n.a": true, "n/d": true, "k.a.": true, "#na": true, "#n/a n/a": true, "tbd": true, `\0`: true,
@@ -29,28 +29,31 @@ const zeroUUID = "00000000-0000-0000-0000-000000000000"
 
 // macro matches a value that is, or holds, a macro that nothing expanded.
 var macro = regexp.MustCompile(`(?s)` + strings.Join([]string{
-	`^[$#%@]?!?\{.*\}$`,      // {X}, {{x}}, ${X}, #{x}, $!{x}
-	`^\$?\[.*\]$`,            // [X], [%x%], [object Object]
-	`^<.*>$`,                 // <X>, <%= x %>, <nil>
-	`^\$\(.*\)$`,             // $(X)
-	`^\(\(.*\)\)$`,           // ((x))
-	`^%%|^%.*%$`,             // %%X%%, %X%
-	`^%[a-z][^!]*!|^%[a-z]$`, // Campaign Manager's %eaid!, %pkey=! and %n
-	`^#.*#$`,                 // ##X##, #X#
-	`^\$.*\$$`,               // $X$, $$X$$
-	`^\$!?[A-Za-z_][\w.]*$`,  // $X
-	`^@.*@$`,                 // @X@, @@X@@
-	`^~.*~$`,                 // ~X~
-	`^\*.*\*$`,               // *|X|*, **X**
-	`^__[^.]*__$`,            // __X__; a token has a dot
-	`^[A-Z_-]+_HERE$`,        // INSERT_ID_HERE
+	`^[$#%@]?!?\{.*\}$`,       // {X}, {{x}}, ${X}, #{x}, $!{x}
+	`^\$?\[.*\]$`,             // [X], [%x%], [object Object]
+	`^<.*>$`,                  // <X>, <%= x %>, <nil>
+	`^\$\(.*\)$`,              // $(X)
+	`^\(\(.*\)\)$`,            // ((x))
+	`^%%|^%.*%$`,              // %%X%%, %X%
+	`^%[a-z][^!]*!|^%[a-z]$`,  // Campaign Manager's %eaid!, %pkey=! and %n
+	`^#.*#$`,                  // ##X##, #X#
+	`^\$.*\$$`,                // $X$, $$X$$
+	`^\$!?[A-Za-z_][\w.]*$`,   // $X
+	`^@.*@$`,                  // @X@, @@X@@
+	`^~.*~$`,                  // ~X~
+	`^\*.*\*$`,                // *|X|*, **X**
+	`^__.{0,60}__$`,           // __X__; a token is longer
+	`^[_!|^(][A-Z_]+[_!|^)]$`, // _X_, !X!, |X|, ^X^, (X)
+	`^\$?[{[][A-Z_]+$`,        // {X, cut short
+	`^[A-Z_-]+_HERE$`,         // INSERT_ID_HERE
 	// Inside other text, only what cannot be part of a real id.
 	`\$\{|\{\{|%%\w[^%]*%%|%e[a-z]+!|\{[A-Z_]{3,}\}|\[[A-Z_]{3,}\]|##\w+##|(^|[^\w.-])__[A-Z_]{3,}__`,
 }, "|"))
 
 // Absent reports whether a value stands for no value: it is empty, an
 // unexpanded macro in any ad server's syntax, or a word such as "undefined" or
-// "NULL". It sees through quotes, whitespace and percent-encoding.
+// "NULL". It sees through quotes, whitespace, percent-encoding, and the "?" with
+// which ad servers end a tag.
 //
 // The test leans toward absent. Taking a macro for an id would make all of a
 // seller's impressions one, and no cap would fire; the opposite mistake only
@@ -60,7 +63,7 @@ func Absent(value string) bool {
 		return isNoValueWord(value) || strings.HasSuffix(value, "_HERE") && macro.MatchString(value)
 	}
 	for range maxBends {
-		value = trim(strings.Trim(trim(strings.ReplaceAll(value, "+", " ")), `"'`))
+		value = trim(strings.Trim(trim(strings.ReplaceAll(value, "+", " ")), `"'?`))
 		if value == "" || isNoValueWord(value) {
 			return true
 		}
@@ -100,5 +103,5 @@ func isPlain(value string) bool {
 			return false
 		}
 	}
-	return value != "" && !strings.HasPrefix(value, "__")
+	return value != "" && !strings.HasPrefix(value, "_")
 }

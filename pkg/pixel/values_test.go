@@ -76,7 +76,7 @@ var absent = []string{
 	"$!{id}", "[CACHEBUSTING]", "[timestamp]", "[%tp_AdID%]", "<IMP_ID>", "<%= id %>", "__IMP_ID__", "__cb__", "%%PATTERN:tmp_impression_id%%",
 	"%%CACHEBUSTER%%", "%%DEAL_ID%%", "%%ADUNIT%%", "%ID%", "%eaid!", "%ebuy!", "%ecid!", "%epid!", "%pid=!", "%n", "##IMP_ID##", "#ID#", "$IMP_ID$",
 	"$$ID$$", "$IMP_ID", "$(ID)", "@@ID@@", "*|ID|*", "INSERT_ID_HERE", "IMPRESSION_ID",
-	"imp-{IMPRESSION_ID}", "{A_ID}-{B_ID}", "42_[CACHEBUSTING]", "ad-${id}", "x%%CACHEBUSTER%%", "%eaid!-%n",
+	"[timestamp]?", "%n?", "?", "#NAME?", "__ad.id__", "_AD_ID_", "|ID|", "{IMPRESSION_I", "NaT", "imp-{IMPRESSION_ID}", "{A_ID}-{B_ID}", "42_[CACHEBUSTING]", "ad-${id}", "x%%CACHEBUSTER%%", "%eaid!-%n",
 }
 
 func TestAbsentValueIsNeverAnImpressionID(t *testing.T) {
