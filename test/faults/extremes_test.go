@@ -26,7 +26,9 @@ import (
 func TestOneIdentityWithAMillionImpressionsStaysBounded(t *testing.T) {
 	t.Parallel()
 	valkey := ownValkey(t)
-	r := start(t, valkey.Settings())
+	// As the chart sets it, for a container of maxMegabytes.
+	const maxMegabytes = 512
+	r := start(t, valkey.Settings(), servers.Settings{"GOMEMLIMIT": "460MiB"})
 	const total, piece = 1_000_000, 50_000
 	_, bot := identitiesOf("bot")
 	first := time.Now().UnixMilli() - total
@@ -34,7 +36,8 @@ func TestOneIdentityWithAMillionImpressionsStaysBounded(t *testing.T) {
 		return event.Exposure{ID: fmt.Sprint("bot-", n), At: first + int64(n), Package: market(1).ref(served[n%len(served)]), Identities: bot}
 	}
 
-	began := time.Now()
+	// As a backlog, so that every fetch is full. Such alike records also compress the most.
+	r.stop(r.ExposureWorker)
 	for from := 0; from < total; from += piece {
 		records := make([]*kgo.Record, piece)
 		for i := range records {
@@ -43,15 +46,18 @@ func TestOneIdentityWithAMillionImpressionsStaysBounded(t *testing.T) {
 		}
 		check(t, r.backends.Publisher.Publish(t.Context(), stream.Exposures, records...))
 	}
+	began := time.Now()
+	r.ExposureWorker.Start()
 	r.change()
 	r.catchUp()
+	took, seconds := since(began), r.metric(r.ExposureWorker, "process_cpu_seconds_total")
+	peak := r.peakMegabytes(r.ExposureWorker)
 	reply := valkey.Do("STRLEN", "user:exposures:"+bot[0].String())
 	size, err := reply.AsInt64()
 	check(t, err)
-	r.measured("counted in %s, and %.1f s of CPU; the log has %d kB, and the worker %d MB",
-		since(began), r.metric(r.ExposureWorker, "process_cpu_seconds_total"), size>>10, r.megabytes(r.ExposureWorker))
-	if size > 1<<20 {
-		t.Error("the log is over 1 MB")
+	r.measured("counted in %s, and %.1f s of CPU; the log has %d kB, and the worker had at most %d MB", took, seconds, size>>10, peak)
+	if size > 1<<20 || peak >= maxMegabytes {
+		t.Errorf("the log is over 1 MB, or the worker over %d MB", maxMegabytes)
 	}
 
 	// The oracle is quadratic, so it cannot take even the 20,000 that a log keeps. It is given

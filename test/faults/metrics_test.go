@@ -5,6 +5,8 @@ package faults
 import (
 	"context"
 	"fmt"
+	"runtime"
+	"strings"
 
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
@@ -34,6 +36,19 @@ func (r *rig) metric(p *servers.Program, name string) (sum float64) {
 func (r *rig) megabytes(p *servers.Program) int {
 	r.t.Helper()
 	return int(r.metric(p, "process_resident_memory_bytes")) >> 20
+}
+
+// peakMegabytes is the most that it has been. Only Linux keeps track.
+func (r *rig) peakMegabytes(p *servers.Program) int {
+	r.t.Helper()
+	if runtime.GOOS != "linux" {
+		return r.megabytes(p)
+	}
+	_, peak, _ := strings.Cut(servers.ReadFile(r.t, fmt.Sprintf("/proc/%d/status", p.PID())), "VmHWM:")
+	var kilobytes int
+	_, err := fmt.Sscan(peak, &kilobytes)
+	check(r.t, err)
+	return kilobytes >> 10
 }
 
 // awaitStalled returns when a program has had a batch in hand for some seconds.
