@@ -23,9 +23,17 @@ type checkpoint struct {
 	Lineage string `json:"lineage"`
 	// Safe is an offset that was reached at least rewindSpan before.
 	Safe int64 `json:"safe"`
+	// Redo is the offset that had been reached when the consumer last went back.
+	Redo int64 `json:"redo,omitempty"`
 }
 
 const checkpointVersion = 1
+
+// parseCheckpoint reports false for an offset that another tool has set.
+func parseCheckpoint(metadata string) (point checkpoint, ok bool) {
+	err := json.Unmarshal([]byte(metadata), &point)
+	return point, err == nil && point.V == checkpointVersion
+}
 
 // claim is one spell of owning a partition.
 type claim struct {
@@ -79,9 +87,11 @@ func (o *ownership) resume(committed kmsg.OffsetFetchResponseTopicPartition) {
 		return
 	}
 	c.handled.Offset = committed.Offset
-	// Offsets that another tool has set carry no checkpoint.
-	if committed.Metadata == nil || json.Unmarshal([]byte(*committed.Metadata), &c.checkpoint) != nil || c.V != checkpointVersion {
-		c.checkpoint = checkpoint{Safe: committed.Offset}
+	c.checkpoint = checkpoint{Safe: committed.Offset}
+	if committed.Metadata != nil {
+		if point, ok := parseCheckpoint(*committed.Metadata); ok {
+			c.checkpoint = point
+		}
 	}
 	c.nextSafe, c.nextSafeAt = committed.Offset, time.Now()
 }
@@ -217,6 +227,7 @@ func (o *ownership) observe(lineage string, now time.Time) map[int32]kgo.EpochOf
 		switch {
 		case c.handled.Offset < 0:
 		case c.Lineage != lineage && c.handled.Offset > c.Safe:
+			c.Redo = max(c.Redo, c.handled.Offset)
 			c.handled, c.dirty = kgo.EpochOffset{Epoch: -1, Offset: c.Safe}, true
 			c.nextSafe, c.nextSafeAt = c.Safe, now
 			rewound[p] = c.handled
@@ -224,6 +235,7 @@ func (o *ownership) observe(lineage string, now time.Time) map[int32]kgo.EpochOf
 			c.dirty = c.dirty || c.Safe != c.nextSafe
 			c.Safe, c.nextSafe, c.nextSafeAt = c.nextSafe, c.handled.Offset, now
 		}
+		c.dirty = c.dirty || c.handled.Offset >= 0 && c.Lineage != lineage
 		c.Lineage = lineage
 	}
 	return rewound

@@ -6,12 +6,27 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 )
 
 // Committed returns the offset up to which a program has handled each
 // partition of a topic. A partition that it has not begun is left out.
 func (c *Cluster) Committed(ctx context.Context, topic Topic, program string) (map[int32]int64, error) {
+	offsets, err := c.groupOffsets(ctx, topic, program)
+	if err != nil {
+		return nil, err
+	}
+	committed := map[int32]int64{}
+	for partition, offset := range offsets {
+		if offset.At >= 0 {
+			committed[partition] = offset.At
+		}
+	}
+	return committed, nil
+}
+
+func (c *Cluster) groupOffsets(ctx context.Context, topic Topic, program string) (map[int32]kadm.OffsetResponse, error) {
 	offsets, err := c.Admin().FetchOffsets(ctx, c.Group(program))
 	if err == nil {
 		err = offsets.Error()
@@ -19,13 +34,7 @@ func (c *Cluster) Committed(ctx context.Context, topic Topic, program string) (m
 	if err != nil && !errors.Is(err, kerr.GroupIDNotFound) {
 		return nil, fmt.Errorf("reading the offsets of group %s: %w", c.Group(program), err)
 	}
-	committed := map[int32]int64{}
-	for partition, offset := range offsets[c.Name(topic)] {
-		if offset.At >= 0 {
-			committed[partition] = offset.At
-		}
-	}
-	return committed, nil
+	return offsets[c.Name(topic)], nil
 }
 
 // AwaitHandled returns once a program has handled all that is now on a topic.

@@ -2,6 +2,7 @@ package stream
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -48,4 +49,21 @@ func (c *Consumer) rewind(client *kgo.Client, lineage string, w *work) {
 	c.rewinds.Inc()
 	c.log.Warn("Valkey has failed over or restarted, so the last minutes of records are handled again; if it lost more, run `capline replay`",
 		zap.Int("partitions", len(offsets)))
+}
+
+// CheckRestored returns an error until a program has made again the writes that
+// its store may have lost. lineage must be the one that its consumer has.
+func (c *Cluster) CheckRestored(ctx context.Context, topic Topic, program string, lineage func(context.Context) (string, error)) error {
+	present, err := lineage(ctx)
+	if err != nil {
+		return err
+	}
+	offsets, err := c.groupOffsets(ctx, topic, program)
+	for _, committed := range offsets {
+		point, ok := parseCheckpoint(committed.Metadata)
+		if ok && (committed.At < point.Redo || point.Lineage != present && committed.At > point.Safe) {
+			return fmt.Errorf("waiting for %s to go over its last minutes again, after Valkey failed over or restarted", program)
+		}
+	}
+	return err
 }

@@ -3,11 +3,13 @@ package stream_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync/atomic"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 
+	"example.com/capline/internal/servers"
 	"example.com/capline/pkg/stream"
 )
 
@@ -86,4 +88,38 @@ func TestRewindGoesNoFurtherBackThanAnOffsetThatAnOperatorSet(t *testing.T) {
 	m.await(counts{"a": 1})
 	store.Store(new("second"))
 	m.await(counts{"a": 2})
+}
+
+func TestStoreIsNotRestoredUntilTheRewindIsHandled(t *testing.T) {
+	k := startKafka(t)
+	store := lineageOf("first")
+	restored := func() error { return k.CheckRestored(t.Context(), topic, program, store.config().Lineage) }
+	check(t, restored())
+	k.produce(topic, 0, "a")
+	first := k.join(store.config())
+	first.await(counts{"a": 1})
+	first.stop()
+	// A backlog alone is no loss.
+	k.produce(topic, 0, "b")
+	check(t, restored())
+
+	store.Store(new("second"))
+	if restored() == nil {
+		t.Error("it is restored before a consumer has noticed")
+	}
+	var away outage
+	config := store.config()
+	config.Handle = away.handle
+	k.join(config)
+	servers.Await(t, "the rewind to be committed", func() error {
+		if committed := k.committed(); committed[0] > 0 {
+			return fmt.Errorf("the offsets are %v", committed)
+		}
+		return nil
+	})
+	if restored() == nil {
+		t.Error("it is restored before the records are handled")
+	}
+	away.over.Store(true)
+	servers.Await(t, "the store to be restored", restored)
 }
