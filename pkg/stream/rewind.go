@@ -55,7 +55,7 @@ func (c *Consumer) rewind(client *kgo.Client, lineage string, w *work) {
 // its store may have lost. lineage must be the one that its consumer has.
 func (c *Cluster) CheckRestored(ctx context.Context, topic Topic, program string, lineage func(context.Context) (string, error)) error {
 	present, err := lineage(ctx)
-	if err != nil {
+	if err != nil || present == "" {
 		return err
 	}
 	offsets, err := c.groupOffsets(ctx, topic, program)
