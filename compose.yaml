@@ -83,6 +83,7 @@ services:
     command: [policy-reeval]
     environment:
       <<: *backends
+      CAPLINE_INGEST_METRICS: ingest:9090
       CAPLINE_ADMIN_TOKEN: ${CAPLINE_ADMIN_TOKEN:?see docs/install.md}
     ports: ["127.0.0.1:8081:8081"]
 

@@ -38,7 +38,7 @@ kafka: {brokers: [%q], topicPrefix: %q}
 valkey: {url: %q}
 capValkey: {url: %q}
 topics: {partitions: 2}
-policyReeval: {replicas: 1}
+policyReeval: {replicas: 1, pixelTools: true}
 identityMatch: {replicas: 1}
 replay: {enabled: false}
 `, broker.SASL, broker.Settings(t)["CAPLINE_TOPIC_PREFIX"], logs.Settings()["CAPLINE_VALKEY_URL"], caps.Settings()["CAPLINE_VALKEY_URL"]))

@@ -126,6 +126,15 @@ func (k *kubelet) environment(p pod) servers.Settings {
 			}
 		}
 	}
+	// There is no cluster DNS. The name must be that of a Service, and leads to a local pod.
+	if address, ok := settings["CAPLINE_INGEST_METRICS"]; ok {
+		name, _, _ := strings.Cut(address, ":")
+		k.call(http.MethodGet, coreAPI+"/services/"+name, nil, nil)
+		settings["CAPLINE_INGEST_METRICS"] = ""
+		if ingest := k.pipeline(nil).Ingest; ingest != nil {
+			settings["CAPLINE_INGEST_METRICS"] = strings.TrimPrefix(ingest.OpsURL, "http://")
+		}
+	}
 	return settings
 }
 

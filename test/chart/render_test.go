@@ -180,8 +180,8 @@ func TestAnEmptyListOfPeersAdmitsNobody(t *testing.T) {
 			}
 		}
 	}
-	if rules != 2 {
-		t.Errorf("%d rules, want those of ingest and identity-match", rules)
+	if rules != 3 {
+		t.Errorf("%d rules, want those of ingest, identity-match and the console's reading of metrics", rules)
 	}
 }
 

@@ -86,7 +86,8 @@ defaults:
     # In Mi or Gi. GOMEMLIMIT is set to 90% of it. There is no CPU limit, because
     # throttling delays pixels.
     limits: { memory: 512Mi }
-  # Any other setting, by its variable: { CAPLINE_LOG_LEVEL: debug }.
+  # Any other setting, by its variable: { CAPLINE_LOG_LEVEL: debug }. Put those that programs
+  # must agree on here, such as CAPLINE_REPLAY_WINDOW and CAPLINE_WORLD_ID_RELYING_PARTIES.
   settings: {}
   # More of the container's env, volumeMounts and the pod's volumes, as Kubernetes spells them.
   extraEnv: []
@@ -155,6 +156,9 @@ capfireWorker:
 policyReeval:
   # Every replica serves the API. One sweeps, and the others stand by.
   replicas: 2
+  # Lets the console build tags and check pixels. For that, these pods get the pixel
+  # secret and the private keys too.
+  pixelTools: false
 
 # Answers eligibility from cap state. Leave it off where your own identity agent does.
 identityMatch:
@@ -189,6 +193,7 @@ networkPolicy:
   # The management API and identity-match: by default, pods of this namespace.
   adminFrom: [{ podSelector: {} }]
   matchFrom: [{ podSelector: {} }]
+  # The console, which reads ingest's metrics, is always admitted too.
   metricsFrom: [{ namespaceSelector: {} }]
   # Egress rules for Kafka, Valkey and a token endpoint. With any, all other egress
   # except DNS is closed. With none, egress is left open.

@@ -31,6 +31,8 @@ ingress:
   tlsSecret: pixel-tls
 networkPolicy:
   enabled: true
+  egress:
+    - to: [{ namespaceSelector: { matchLabels: { kubernetes.io/metadata.name: data } } }]
 monitoring:
   serviceMonitor: { enabled: true }
   alerts: { enabled: true }

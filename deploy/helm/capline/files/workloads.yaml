@@ -18,7 +18,7 @@ services:
     name: policy-reeval
     port: 8081
     peers: adminFrom
-    needs: [retention, valkey, capValkey, adminToken]
+    needs: [retention, valkey, capValkey, adminToken, console]
   identityMatch:
     name: identity-match
     port: 8082

@@ -21,17 +21,25 @@ Takes (list $ workload).
 {{- end -}}
 
 {{- $secret := required "secrets.existingSecret is required: the name of the Secret with tmpx-keys.json, pixel-secret and admin-token" $.Values.secrets.existingSecret -}}
-{{- if has "privateKeys" $w.needs }}{{ $_ := set $s.secretFiles "CAPLINE_TMPX_KEYS" (list $secret "tmpx-keys.json") }}{{ end -}}
-{{- if has "publicKeys" $w.needs }}{{ $_ := set $s.secretFiles "CAPLINE_TMPX_KEYS" (list $secret "tmpx-public-keys.json") }}{{ end -}}
-{{- if has "pixelSecret" $w.needs -}}
+{{- $needs := $w.needs -}}
+{{- if has "console" $needs -}}
+{{- $_ := set $s.env "CAPLINE_INGEST_METRICS" (printf "%s-ingest-pods:9090" (include "capline.fullname" $)) -}}
+{{- if $w.pixelTools -}}
+{{- $needs = concat $needs (list "privateKeys" "pixelSecret") -}}
+{{- with include "capline.pixelUrl" $ }}{{ $_ := set $s.env "CAPLINE_PIXEL_URL" . }}{{ end -}}
+{{- end -}}
+{{- end -}}
+{{- if has "privateKeys" $needs }}{{ $_ := set $s.secretFiles "CAPLINE_TMPX_KEYS" (list $secret "tmpx-keys.json") }}{{ end -}}
+{{- if has "publicKeys" $needs }}{{ $_ := set $s.secretFiles "CAPLINE_TMPX_KEYS" (list $secret "tmpx-public-keys.json") }}{{ end -}}
+{{- if has "pixelSecret" $needs -}}
 {{- $_ := set $s.secretEnv "CAPLINE_PIXEL_SECRET" (list $secret "pixel-secret") -}}
 {{- $_ := set $s.secretEnv "CAPLINE_EXTRA_PIXEL_SECRETS" (list $secret "extra-pixel-secrets" "optional") -}}
 {{- end -}}
-{{- if has "adminToken" $w.needs -}}
+{{- if has "adminToken" $needs -}}
 {{- $_ := set $s.secretEnv "CAPLINE_ADMIN_TOKEN" (list $secret "admin-token") -}}
 {{- $_ := set $s.secretEnv "CAPLINE_EXTRA_ADMIN_TOKENS" (list $secret "extra-admin-tokens" "optional") -}}
 {{- end -}}
-{{- if has "matchToken" $w.needs -}}
+{{- if has "matchToken" $needs -}}
 {{- $_ := set $s.secretEnv "CAPLINE_MATCH_TOKEN" (list $secret "match-token") -}}
 {{- $_ := set $s.secretEnv "CAPLINE_EXTRA_MATCH_TOKENS" (list $secret "extra-match-tokens" "optional") -}}
 {{- with $w.providerUrl -}}

@@ -48,3 +48,8 @@ Takes (list $ key).
 name: {{ .fullname }}
 labels: {{- toYaml .labels | nindent 2 }}
 {{- end -}}
+
+{{/* Where browsers reach ingest, or nothing without the Ingress. */}}
+{{- define "capline.pixelUrl" -}}
+{{- with .Values.ingress }}{{ if .enabled }}http{{ if .tlsSecret }}s{{ end }}://{{ .host }}{{ end }}{{ end -}}
+{{- end -}}
