@@ -3,8 +3,11 @@ package admin
 import (
 	"cmp"
 	"net/http"
+	"strings"
+	"time"
 
 	"example.com/capline/pkg/catalog"
+	"example.com/capline/pkg/ingest"
 	"example.com/capline/pkg/pixel"
 	"example.com/capline/pkg/tmpx"
 )
@@ -12,11 +15,14 @@ import (
 // PixelConfig holds the settings of ingest with which the API builds tags and
 // checks pixels. They are optional, so that only ingest need hold its secrets.
 type PixelConfig struct {
-	URL        string           `name:"pixel-url" placeholder:"URL" help:"Where browsers reach ingest, for the console's tags."`
-	Keys       string           `name:"tmpx-keys" placeholder:"FILE" help:"JWK Set of the TMPX keys. Optional: the console then checks pixels."`
-	Signatures pixel.Signatures `embed:""`
-	Reader     pixel.Config     `embed:""`
+	URL        string             `name:"pixel-url" placeholder:"URL" help:"Where browsers reach ingest, for the console's tags."`
+	Keys       string             `name:"tmpx-keys" placeholder:"FILE" help:"JWK Set of the TMPX keys. Optional: the console then checks pixels."`
+	Signatures OptionalSignatures `embed:""`
+	Reader     pixel.Config       `embed:""`
 }
+
+// OptionalSignatures lacks the method Validate, by which kong would demand the secret.
+type OptionalSignatures pixel.Signatures
 
 // PixelTools says what the API can do with its settings.
 type PixelTools struct {
@@ -55,9 +61,9 @@ type pixelTools struct {
 }
 
 func newPixelTools(config PixelConfig) (tools pixelTools, err error) {
-	tools.PixelURL, tools.signatures = config.URL, config.Signatures
+	tools.PixelURL, tools.signatures = config.URL, pixel.Signatures(config.Signatures)
 	const noKeys, noSecret = "CAPLINE_TMPX_KEYS", "CAPLINE_PIXEL_SECRET"
-	switch signs := config.Signatures.Validate() == nil; {
+	switch signs := tools.signatures.Validate() == nil; {
 	case !signs:
 		tools.TagProblem = "policy-reeval was not given " + noSecret
 		tools.CheckProblem = "policy-reeval needs both " + noSecret + " and " + noKeys
@@ -65,7 +71,7 @@ func newPixelTools(config PixelConfig) (tools pixelTools, err error) {
 		tools.CheckProblem = "policy-reeval was not given " + noKeys
 	default:
 		if tools.keys, err = tmpx.LoadKeyring(config.Keys); err == nil {
-			tools.reader, err = pixel.NewReader(config.Reader, config.Signatures, tools.keys)
+			tools.reader, err = pixel.NewReader(config.Reader, tools.signatures, tools.keys)
 		}
 	}
 	return tools, err
@@ -74,6 +80,7 @@ func newPixelTools(config PixelConfig) (tools pixelTools, err error) {
 func (s *Server) pixelRoutes() {
 	handle(s, "GET /v1/pixel", func(*request) (PixelTools, error) { return s.pixels.PixelTools, nil })
 	handle(s, "POST /v1/pixel/tag", s.pixels.tag)
+	handle(s, "POST /v1/pixel/check", s.pixels.check)
 }
 
 func notConfigured(problem string) error {
@@ -107,4 +114,23 @@ func (p pixelTools) tag(r *request) (Tag, error) {
 		return Tag{}, invalid("pixel_url", "%v", err)
 	}
 	return tag, nil
+}
+
+func (p pixelTools) check(r *request) (ingest.Verdict, error) {
+	if p.CheckProblem != "" {
+		return ingest.Verdict{}, notConfigured(p.CheckProblem)
+	}
+	body, err := decode[CheckRequest](r)
+	if err != nil {
+		return ingest.Verdict{}, err
+	}
+	url := strings.TrimSpace(body.URL)
+	if url == "" {
+		return ingest.Verdict{}, invalid("url", "is missing")
+	}
+	// Checks are rare, so the file is read for each, and a rotation shows at once.
+	if err := p.keys.Reload(); err != nil {
+		return ingest.Verdict{}, err
+	}
+	return ingest.Judge(p.reader, url, time.Now()), nil
 }

@@ -390,6 +390,34 @@ paths:
                 required: [url, registered]
                 properties: { url: { type: string }, registered: { type: boolean, description: The catalog has the package. } }
         default: { $ref: "#/components/responses/Error" }
+  /v1/pixel/check:
+    post:
+      operationId: checkPixel
+      summary: Say what ingest would do with a pixel, and count nothing.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { type: object, additionalProperties: false, required: [url], properties: { url: { type: string } } }
+      responses:
+        "200":
+          description: Ingest's status and Capline-Result, and what it would publish.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [status, result, why]
+                properties:
+                  status: { type: integer }
+                  result: { type: string }
+                  why: { type: string }
+                  seller_agent_url: { type: string }
+                  package_id: { type: string }
+                  impression_id: { type: string }
+                  identities: { type: array, items: { type: string } }
+                  country: { type: string }
+        default: { $ref: "#/components/responses/Error" }
 components:
   securitySchemes:
     bearer: { type: http, scheme: bearer, description: CAPLINE_ADMIN_TOKEN or one of CAPLINE_EXTRA_ADMIN_TOKENS. }
