@@ -82,6 +82,9 @@ func TestASimulationCanBeReportedPreviewedAndInspected(t *testing.T) {
 		{"inspect --limit 3 " + user, 0, "older ones (--limit lists more) Stored cap state agrees"},
 		{"inspect rampid:nobody", 0, "check the identity's type and spelling"},
 		{"inspect abc", 1, "type:token"},
+		// Over-delivery stays what it was under the policy of the time.
+		{"policy put --max 1000 --window 1d " + label, 0, "changed"},
+		{"report --csv --by total " + label, 0, fmt.Sprintf(",3,0,%d,%d,%d,0", report.Impressions, report.ContextOnly, report.Over)},
 	} {
 		insightRun(t, c.line, c.status, c.says)
 	}

@@ -3,11 +3,13 @@ package admin
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/exposure"
 	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/insight"
+	"example.com/capline/pkg/policy"
 )
 
 // DefaultImpressionsListed is how many impressions an inspection lists unless it is told.
@@ -103,7 +105,24 @@ func (s *Server) report(r *request, report func(done, total int64)) (insight.Rep
 	if !known {
 		return insight.Report{}, notFound("fcap_key", "%s has no policy, and no package has ever had it", label)
 	}
-	return s.deps.Insight.Report(r.Context(), r.catalog, insight.Scope{Label: label, From: from, To: to, Rows: rows}, report)
+	policies, err := s.policyChanges(r, label)
+	if err != nil {
+		return insight.Report{}, err
+	}
+	return s.deps.Insight.Report(r.Context(), r.catalog, insight.Scope{Label: label, From: from, To: to, Rows: rows}, policies, report)
+}
+
+// policyChanges returns the latest changes that put or deleted a label's policy, oldest first.
+func (s *Server) policyChanges(r *request, label policy.Label) (found []catalog.Change, err error) {
+	const stride = 50_000 // About 10 MB of changes.
+	for last := r.catalog.Revision(); last > 0 && len(found) < insight.MaxTerms; last -= stride {
+		changes, err := s.deps.Catalog.History(r.Context(), last-stride, last)
+		if err != nil {
+			return nil, err
+		}
+		found = slices.Concat(slices.DeleteFunc(changes, func(c catalog.Change) bool { return c.Label != label }), found)
+	}
+	return found, nil
 }
 
 // date reads a parameter that is a day, or nil if it is absent.

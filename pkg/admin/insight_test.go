@@ -19,7 +19,7 @@ func TestInsightRoutesAnswerAsDocumentedAndNameWhatIsWrong(t *testing.T) {
 	}
 	user := []match.Identity{{Type: "rampid", Token: "abc"}, {Type: "id5", Token: "def"}}
 	token := must(stack.Visitor().Match(ctx, dev.Package42.Seller, user)).Chunks
-	for _, id := range strings.Fields("1 2 3 4 5") {
+	for id := range strings.FieldsSeq("1 2 3 4 5") {
 		if err := stack.Visitor().Fire(ctx, dev.Package42, id, token); err != nil {
 			t.Fatal(err)
 		}
@@ -71,7 +71,10 @@ func TestInsightRoutesAnswerAsDocumentedAndNameWhatIsWrong(t *testing.T) {
 		method, target, _ := strings.Cut(c.request, " ")
 		out := must(http.NewRequestWithContext(ctx, method, stack.Settings[dev.AdminURL]+target, strings.NewReader(c.body)))
 		out.Header.Set("Authorization", "Bearer "+stack.Settings[dev.AdminToken])
-		response := must(http.DefaultClient.Do(out))
+		response, err := http.DefaultClient.Do(out)
+		if err != nil {
+			t.Fatal(err)
+		}
 		answer := must(io.ReadAll(response.Body))
 		response.Body.Close()
 		if text := string(answer); response.StatusCode != c.status || !strings.Contains(text, c.says) || strings.Contains(text, "secret") {

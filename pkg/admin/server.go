@@ -34,6 +34,7 @@ type Config struct {
 	ExtraTokens []string       `name:"extra-admin-tokens" help:"Other tokens that are accepted too, comma-separated. For rotation."`
 	Pixel       PixelConfig    `embed:""`
 	Traffic     traffic.Config `embed:""`
+	Insight     insight.Config `embed:""`
 }
 
 // Validate names a setting that is wrong.
@@ -41,7 +42,7 @@ func (c Config) Validate() error {
 	if len(bearer.New(c.Token)) == 0 {
 		return errors.New("CAPLINE_ADMIN_TOKEN is not set: give it a long random value, such as the output of `openssl rand -hex 32`")
 	}
-	return c.Traffic.Validate()
+	return errors.Join(c.Traffic.Validate(), c.Insight.Validate())
 }
 
 // Dependencies are what the API works on. The caller opens and closes them.

@@ -9,6 +9,7 @@ package insight
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -21,15 +22,23 @@ import (
 	"example.com/capline/pkg/policy"
 )
 
-// Config bounds a Reader's work. Its zero value is the defaults.
+// Config bounds a Reader's work.
 type Config struct {
-	// Rate is the most users a second that a report or an exact preview reads, or zero for no limit.
-	Rate int
-	// SampleSize and SampleTime end a preview that need not be exact, whichever is reached first.
-	SampleSize int64
-	SampleTime time.Duration
-	// ContextPage is how many context-only impressions a report holds at once.
-	ContextPage int
+	// Reading a user costs Valkey about 3 µs, so the default takes a seventh of its core.
+	Rate int `name:"report-rate" default:"50000" help:"Most users a second that a report or an exact preview reads, so that live traffic keeps its latency. 0 is no limit."`
+	// SampleSize and SampleTime end a preview that need not be exact, whichever is reached first. Zero is the default.
+	SampleSize int64         `kong:"-"`
+	SampleTime time.Duration `kong:"-"`
+	// ContextPage is how many context-only impressions a report holds at once. Zero is the default.
+	ContextPage int `kong:"-"`
+}
+
+// Validate names a setting that is wrong.
+func (c Config) Validate() error {
+	if c.Rate < 0 {
+		return errors.New("CAPLINE_REPORT_RATE must be 0 or more")
+	}
+	return nil
 }
 
 const (

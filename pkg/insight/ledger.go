@@ -54,6 +54,8 @@ type ledger struct {
 
 	frequency                    [len(frequencyBounds)]int64
 	capped, fullLogs, unreadable int64
+	// overBefore is the over-delivery from before the first policy.
+	overBefore int64
 }
 
 func newLedger(rows bool) *ledger {

@@ -46,6 +46,7 @@ func observe(before, after oracle.State, snapshot *catalog.Snapshot) (counts [5]
 }
 
 func TestAPreviewGivesTheNumbersThatMakingTheChangeThenGives(t *testing.T) {
+	t.Parallel()
 	stack, ctx := testkit.Start(t), t.Context()
 	// Every window is longer than the traffic is old, so no cap lifts during the test.
 	appendAll(t, stack.Logs, stack.Catalog.Snapshot(), traffic(1, time.Now(), 2*day, 400, 12, display, video, audio, stray))
@@ -101,6 +102,7 @@ func TestACapThatAnotherLabelOutlastsChangesNothing(t *testing.T) {
 }
 
 func TestASamplesMarginHoldsTheExactNumberNineteenTimesInTwenty(t *testing.T) {
+	t.Parallel()
 	// The first stops partway through the whole index, and the second reads the index's sampled part.
 	for _, config := range []insight.Config{{SampleSize: 500, SampleTime: time.Hour}, {SampleSize: 1, SampleTime: time.Hour}} {
 		const seeds = 60
@@ -142,7 +144,7 @@ func BenchmarkAMillionImpressions(b *testing.B) {
 		"exact preview": func() {
 			must(reader.Preview(b.Context(), w.snapshot, insight.Proposal{Changes: changes, Exact: true}, quietly))
 		},
-		"report": func() { must(reader.Report(b.Context(), w.snapshot, insight.Scope{Label: campaign}, quietly)) },
+		"report": func() { must(reader.Report(b.Context(), w.snapshot, insight.Scope{Label: campaign}, nil, quietly)) },
 	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {

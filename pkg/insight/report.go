@@ -41,9 +41,9 @@ type Delivery struct {
 	Impressions int64 `json:"impressions"`
 	// ContextOnly ones had no identity.
 	ContextOnly int64 `json:"context_only"`
-	// Over ones came while an earlier impression had one of their identities capped, under the present policy.
+	// Over ones came while an earlier impression had one of their identities capped, under the policy of their time.
 	Over int64 `json:"over_delivered"`
-	// Late ones are those of Over whose cap was more than five minutes old. No
+	// Late ones are those of Over whose cap had been in force for over five minutes. No
 	// answer of Identity Match may be used for so long, so a race does not explain them.
 	Late int64 `json:"over_delivered_late"`
 }

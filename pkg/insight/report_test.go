@@ -44,9 +44,9 @@ func roughen(seed uint64, events []event.Exposure) []event.Exposure {
 	return events
 }
 
-// cappedAt asks the oracle whether the impressions before one time had any of some identities capped at another.
+// cappedAt asks the oracle whether the impressions before one time had any of some identities capped at another, under the policy of that time.
 func (w *world) cappedAt(all []*oracle.Impression, keys []identity.Key, before, at int64) int64 {
-	earlier := oracle.World{Changes: w.Changes}
+	earlier := oracle.World{Changes: slices.DeleteFunc(slices.Clone(w.Changes), func(c catalog.Change) bool { return c.Label == campaign && c.At > at })}
 	for _, i := range all {
 		if i.At < before {
 			earlier.Events = append(earlier.Events, i.Exposure)
@@ -70,6 +70,12 @@ func TestAReportEqualsAnIndependentCount(t *testing.T) {
 		w := newWorld(t, putPolicy(campaign, p), putPolicy(advertiser, limit(1, "1d")),
 			putPackage(display, campaign), putPackage(video, campaign, advertiser), putPackage(audio, advertiser))
 		w.change(2*day, putPackage(video, advertiser), putPackage(audio, campaign))
+		looser := p
+		looser.Max = 4
+		w.change(40*time.Hour, putPolicy(campaign, looser))
+		w.change(30*time.Hour, catalog.Change{Kind: catalog.DeletePolicy, Label: campaign})
+		w.change(20*time.Hour, putPolicy(campaign, p))
+		policies := slices.DeleteFunc(slices.Clone(w.Changes), func(c catalog.Change) bool { return c.Label != campaign })
 		w.add(roughen(seed, traffic(seed, noon.Add(-time.Hour), 4*day, 20, 16, display, video, audio, stray))...)
 		scope, from, to := insight.Scope{Label: campaign, Rows: true}, "", "9"
 		if seed%2 == 1 {
@@ -86,6 +92,9 @@ func TestAReportEqualsAnIndependentCount(t *testing.T) {
 				continue
 			}
 			over, late := w.cappedAt(all, i.Identities, i.At, i.At), w.cappedAt(all, i.Identities, i.At-300_000, i.At)
+			if slices.ContainsFunc(policies, func(c catalog.Change) bool { return i.At-300_000 < c.At && c.At <= i.At }) {
+				late = 0
+			}
 			for _, name := range []string{"all", date, string(i.Package.Seller), string(i.Package.Field()), date + string(i.Package.Field())} {
 				d := want[name]
 				if d.Impressions, d.Over, d.Late = d.Impressions+1, d.Over+over, d.Late+late; len(i.Identities) == 0 {
@@ -107,7 +116,7 @@ func TestAReportEqualsAnIndependentCount(t *testing.T) {
 		}
 
 		// A page of three makes every package's context-only impressions take several passes.
-		report := must(w.reader(insight.Config{ContextPage: 3}).Report(t.Context(), w.snapshot, scope, quietly))
+		report := must(w.reader(insight.Config{ContextPage: 3}).Report(t.Context(), w.snapshot, scope, policies, quietly))
 		if got := flatten(report); !maps.Equal(got, want) {
 			t.Errorf("seed %d:\n got %v\nwant %v", seed, got, want)
 		}
@@ -140,12 +149,24 @@ func flatten(report insight.Report) map[string]insight.Delivery {
 	return flat
 }
 
+func TestNoSellerIsLateForACapThatDidNotYetExist(t *testing.T) {
+	w := newWorld(t, putPackage(display, campaign))
+	w.change(time.Hour, putPolicy(campaign, limit(1, "1d")))
+	for _, ago := range []time.Duration{3 * time.Hour, 2 * time.Hour, 58 * time.Minute, time.Minute} {
+		w.show(ago, display, "a")
+	}
+	report := must(w.reader(insight.Config{}).Report(t.Context(), w.snapshot, insight.Scope{Label: campaign}, w.Changes[1:], quietly))
+	if report.Over != 3 || report.Late != 1 || !strings.Contains(strings.Join(report.Notes, ""), "1 of the over-delivered impressions: they are from before 2026-11-03 11:00:00 UTC") {
+		t.Errorf("got %+v", report)
+	}
+}
+
 func TestTwoSellersMayUseOneIDForContextOnlyImpressions(t *testing.T) {
 	w := newWorld(t, putPackage(display, campaign), putPackage(audio, campaign))
 	for _, ref := range []catalog.Ref{display, audio, display} {
 		w.add(event.Exposure{ID: "1", At: noon.UnixMilli(), Package: ref})
 	}
-	report := must(w.reader(insight.Config{}).Report(t.Context(), w.snapshot, insight.Scope{Label: campaign}, quietly))
+	report := must(w.reader(insight.Config{}).Report(t.Context(), w.snapshot, insight.Scope{Label: campaign}, nil, quietly))
 	if report.Delivery != (insight.Delivery{Impressions: 2, ContextOnly: 2}) || !strings.Contains(strings.Join(report.Notes, ""), "no active policy") {
 		t.Errorf("got %+v", report)
 	}
@@ -157,13 +178,13 @@ func TestLongWorkTakesTurnsAndStopsWhenItsCallerLeaves(t *testing.T) {
 	reader, scope := w.reader(insight.Config{}), insight.Scope{Label: campaign}
 	ctx, leave := context.WithCancel(t.Context())
 	var read int64
-	_, err := reader.Report(ctx, w.snapshot, scope, func(done, _ int64) {
+	_, err := reader.Report(ctx, w.snapshot, scope, nil, func(done, _ int64) {
 		if read = done; done == 0 {
 			return
 		}
 		waiting, stop := context.WithTimeout(t.Context(), 20*time.Millisecond)
 		defer stop()
-		if _, err := reader.Report(waiting, w.snapshot, scope, func(_, _ int64) { t.Error("two reports run at once") }); !errors.Is(err, context.DeadlineExceeded) {
+		if _, err := reader.Report(waiting, w.snapshot, scope, nil, func(_, _ int64) { t.Error("two reports run at once") }); !errors.Is(err, context.DeadlineExceeded) {
 			t.Errorf("a second report gave %v", err)
 		}
 		// A sample does not wait behind a report.
@@ -173,7 +194,7 @@ func TestLongWorkTakesTurnsAndStopsWhenItsCallerLeaves(t *testing.T) {
 	if !errors.Is(err, context.Canceled) || read > 1000 {
 		t.Errorf("got %v after %d users", err, read)
 	}
-	if report := must(reader.Report(t.Context(), w.snapshot, scope, quietly)); report.Impressions != 2000 {
+	if report := must(reader.Report(t.Context(), w.snapshot, scope, nil, quietly)); report.Impressions != 2000 {
 		t.Errorf("the next report has %d impressions", report.Impressions)
 	}
 }
@@ -198,7 +219,7 @@ func BenchmarkReportOnAFullLog(b *testing.B) {
 		w := heavyWorld(b, most)
 		b.Run(fmt.Sprint("max ", most), func(b *testing.B) {
 			for b.Loop() {
-				must(w.reader(insight.Config{}).Report(b.Context(), w.snapshot, insight.Scope{Label: campaign}, quietly))
+				must(w.reader(insight.Config{}).Report(b.Context(), w.snapshot, insight.Scope{Label: campaign}, nil, quietly))
 			}
 		})
 	}

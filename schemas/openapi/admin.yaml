@@ -610,8 +610,8 @@ components:
         package_id: { type: string }
         impressions: { type: integer }
         context_only: { type: integer }
-        over_delivered: { type: integer, description: "Came while one of their identities was capped, under the present policy." }
-        over_delivered_late: { type: integer, description: Those whose cap was more than five minutes old. }
+        over_delivered: { type: integer, description: "Came while one of their identities was capped, under the policy of their time." }
+        over_delivered_late: { type: integer, description: Those whose cap had been in force for over five minutes. }
     Report:
       allOf:
         - $ref: "#/components/schemas/Delivery"
