@@ -86,7 +86,10 @@ func (p pipeline) awaitNoLag(program string, topic stream.Topic) {
 
 // counted is how many impressions the exposure worker has counted.
 func (p pipeline) counted() string {
-	response := must(http.Get(p.ExposureWorker.OpsURL + "/metrics"))
+	response, err := http.Get(p.ExposureWorker.OpsURL + "/metrics")
+	if err != nil {
+		p.t.Fatal(err)
+	}
 	defer response.Body.Close()
 	return regexp.MustCompile(`capline_exposure_worker_events_total\{\w+="counted"\} (\d+)`).FindStringSubmatch(string(must(io.ReadAll(response.Body))))[1]
 }

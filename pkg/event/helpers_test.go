@@ -3,6 +3,8 @@ package event_test
 import (
 	"encoding/json"
 	"errors"
+	"flag"
+	"testing"
 	"time"
 
 	"github.com/vmihailenco/msgpack/v5"
@@ -20,6 +22,12 @@ func must[T any](value T, err error) T {
 		panic(err)
 	}
 	return value
+}
+
+// TestMain seeds the property tests. -rapid.seed still overrides it.
+func TestMain(m *testing.M) {
+	must(0, errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.nofailfile", "true")))
+	m.Run()
 }
 
 func reasonOf(err error) event.Reason {
