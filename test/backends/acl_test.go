@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -116,6 +117,8 @@ func TestTheDocumentedRightsAreEnough(t *testing.T) {
 		}
 		return err
 	})
+	run("dead-letters", "redrive")
+	run("import", servers.WriteFile(t, "plays.csv", fmt.Sprintf("time,seller,pkg,tmpx,imp_id\n%d,seller.example,pkg-1,,play-1\n", time.Now().Unix())))
 	run("replay")
 	if report := run("doctor"); strings.Count(report, "members: 1") != 4 || !strings.Contains(report, caps.Primary.Address) {
 		t.Errorf("the doctor misses a group or the server of cap state:\n%s", report)

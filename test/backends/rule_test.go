@@ -24,19 +24,19 @@ func TestCapStateFollowsTheRuleThroughTrafficChangesErasureAndReplay(t *testing.
 	events := testkit.Traffic(4000, 400, 3)
 	expectRule := func(stage string) int {
 		t.Helper()
-		entries := testkit.ExpectRule(t, stack, events)
+		entries := testkit.ExpectRule(t, stack.Backends, events)
 		if entries == 0 {
 			t.Fatalf("%s, nobody is capped", stage)
 		}
 		return entries
 	}
 
-	testkit.Change(t, stack, testkit.Limit("campaign:a", 3), testkit.Limit("advertiser:b", 9),
+	testkit.Change(t, stack.Backends, testkit.Limit("campaign:a", 3), testkit.Limit("advertiser:b", 9),
 		testkit.Register(0, "campaign:a", "advertiser:b"), testkit.Register(1, "advertiser:b"))
-	testkit.Produce(t, stack, events...)
+	testkit.Produce(t, stack.Backends, events...)
 	before := expectRule("after the traffic")
 
-	testkit.Change(t, stack, testkit.Limit("campaign:a", 5), testkit.Limit("advertiser:b", 7), testkit.Register(2, "advertiser:b"),
+	testkit.Change(t, stack.Backends, testkit.Limit("campaign:a", 5), testkit.Limit("advertiser:b", 7), testkit.Register(2, "advertiser:b"),
 		catalog.Change{Kind: catalog.Erase, Identities: []identity.Key{testkit.Key(0, 0), testkit.Key(1, 1)}})
 	if expectRule("after the changes") == before {
 		t.Fatal("the changes changed nothing")
