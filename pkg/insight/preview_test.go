@@ -130,6 +130,18 @@ func TestASamplesMarginHoldsTheExactNumberNineteenTimesInTwenty(t *testing.T) {
 	}
 }
 
+func TestAPreviewThatIsOutOfTimeAnswersFromWhatItHasRead(t *testing.T) {
+	w := newWorld(t, putPackage(display, campaign))
+	w.add(traffic(1, noon, day, 3000, 1, display)...)
+	proposal := insight.Proposal{Changes: []catalog.Change{putPolicy(campaign, limit(1, "2d"))}}
+	hurried := must(w.reader(insight.Config{SampleTime: time.Nanosecond}).Preview(t.Context(), w.snapshot, proposal, quietly))
+	whole := must(w.reader(insight.Config{SampleTime: time.Hour}).Preview(t.Context(), w.snapshot, proposal, quietly))
+	off := hurried.NewlyCapped.Value - whole.NewlyCapped.Value
+	if !whole.Exact || whole.UsersRead != 3000 || hurried.Exact || hurried.UsersRead == 0 || max(off, -off) > hurried.NewlyCapped.Margin {
+		t.Errorf("got %+v, and with time %+v", hurried, whole)
+	}
+}
+
 func largeWorld(b *testing.B) *world {
 	w := newWorld(b, putPolicy(campaign, limit(5, "7d")), putPackage(display, campaign), putPackage(video, campaign), putPackage(audio, campaign))
 	appendAll(b, w.logs, w.snapshot, traffic(1, noon, 14*day, 100_000, 19, display, video, audio))
