@@ -65,7 +65,7 @@ type packagePutCommand struct {
 
 func (c *packagePutCommand) Run(ctx context.Context, term *Terminal) error {
 	p := catalog.Package{Ref: c.ref(), Status: policy.StatusOf(!c.Paused)}
-	for _, text := range strings.Fields(strings.ReplaceAll(strings.Join(c.Labels, " "), ",", " ")) {
+	for text := range strings.FieldsSeq(strings.ReplaceAll(strings.Join(c.Labels, " "), ",", " ")) {
 		p.Labels = append(p.Labels, policy.Label(text))
 	}
 	if c.NoLabels != (len(p.Labels) == 0) {

@@ -67,7 +67,10 @@ func (a *instance) expectWith(token, request, body string, status int, text stri
 	method, target, _ := strings.Cut(request, " ")
 	out := must(http.NewRequestWithContext(a.t.Context(), method, a.url+target, strings.NewReader(body)))
 	out.Header.Set("Authorization", "Bearer "+token)
-	response := must(http.DefaultClient.Do(out))
+	response, err := http.DefaultClient.Do(out)
+	if err != nil {
+		a.t.Fatal(err)
+	}
 	defer response.Body.Close()
 	answer := must(io.ReadAll(response.Body))
 	if response.StatusCode != status || !strings.Contains(string(answer), text) {

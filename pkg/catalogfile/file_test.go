@@ -127,7 +127,7 @@ func TestATimeWithoutAnOffsetIsInThePolicysZone(t *testing.T) {
 func TestAProblemNamesItsLineAndCause(t *testing.T) {
 	for _, c := range []struct{ text, want string }{
 		{edited("packages:", "pakages:"), "17: pakages: is not a field"},
-		{edited("suppress", "supress"), "10: supress: is not a field"},
+		{edited("suppress", "cooldown"), "10: cooldown: is not a field"},
 		{edited("suppress", "Window"), "10: window: is given twice"},
 		{edited("version: 1", "version: 2"), "1: version: this program reads version 1"},
 		{edited("count: 1000", "count: 1.000"), `4: max_impression_count: "1.000" is not a whole number`},
@@ -183,7 +183,7 @@ func TestTheSchemaAndTheReaderAgree(t *testing.T) {
 		sample: true, string(must(json.Marshal(clean))): true, written(clean): true, written(catalogfile.File{}): true,
 		edited("1d", "1mo"): true, edited("30m", "2 weeks"): true, edited("count: 1000", "count: 10000"): true,
 		edited("30m", "1mo"): false, edited("30m", "{interval: 1, unit: months}"): false, edited("1d", "0d"): false,
-		edited("count: 1000", "count: 10001"): false, edited("    window: 1d\n", ""): false, edited("suppress", "supress"): false,
+		edited("count: 1000", "count: 10001"): false, edited("    window: 1d\n", ""): false, edited("suppress", "cooldown"): false,
 		edited("pkg-42", `"*"`): false, edited("pkg-42", strings.Repeat("p", catalog.MaxPackageIDLength+1)): false,
 		edited("[campaign:42,", "[campaign,"): false, edited("version: 1", "version: 2"): false,
 		edited("[campaign:42,", "["+strings.Repeat("a:b,", catalog.MaxLabels-1)): true,

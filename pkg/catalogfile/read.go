@@ -23,7 +23,7 @@ import (
 const MaxSize = 64 << 20
 
 // Problem is something to mend at one line of a file.
-type Problem struct {
+type Problem struct { //nolint:errname // A warning is one too.
 	Line    int    `json:"line"`
 	Field   string `json:"field,omitempty"`
 	Message string `json:"message"`
@@ -148,4 +148,3 @@ func readEntries[T any](s *Source, into []T, section Section, nodes []*yaml.Node
 	}
 	return into
 }
-

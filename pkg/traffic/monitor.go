@@ -132,12 +132,13 @@ func (m *Monitor) Sample(ctx context.Context, now time.Time) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.kafkaErr, m.ingestErr, m.answered = kafkaErr, ingestErr, len(instances)
-	if kafkaErr == nil {
+	switch {
+	case kafkaErr == nil:
 		m.committed = committed
-	} else if len(m.samples) > 0 {
+	case len(m.samples) > 0:
 		// Refusals matter most while Kafka is away.
 		topics = m.samples[len(m.samples)-1].topics
-	} else {
+	default:
 		return
 	}
 	m.samples = append(m.samples[max(0, len(m.samples)-kept):], sample{now, topics, m.increase(instances, now)})

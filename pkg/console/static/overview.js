@@ -50,7 +50,7 @@ function trafficOf({ rates, lags, kafka_problem: problem, ingest_instances: inst
     problem && notice("bad", `Kafka cannot be read, so the rate and the lag are out of date: ${problem}`),
     figures(
       { name: "Pixels a second", value: now ? number(now.accepted) : "–", detail: `peak ${number(peak)}` },
-      { name: "Refused a second", value: now && instances ? number(now.refused) : "–", detail: `${counted(instances, "instance")} of ingest`, bad: now?.refused > 0 },
+      { name: "Refused a second", value: now && instances ? number(now.refused) : "–", detail: instances ? `${counted(instances, "instance")} of ingest` : "not known", bad: now?.refused > 0 },
       lagOf("Lag of counting", lags[0]), lagOf("Lag of capping", lags[1])),
     card("Pixels a second", legend(["first", "Accepted"], ["second", "Refused"]), quiet
       ? empty("No pixels in the last minutes", "Traffic a tag from the ", h("a", { href: "#/pixel" }, "Pixel"), " page, or run ", code("capline simulate"), ".")

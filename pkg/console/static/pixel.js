@@ -32,7 +32,7 @@ function tagBuilder(signal, base) {
 }
 
 function tagOf({ url, registered }) {
-  const text = textarea("tag", url, { readonly: true, rows: 5 });
+  const text = textarea("tag", url, { readonly: true, rows: 6 });
   // Browsers give a clipboard only to HTTPS and localhost.
   const copy = button(navigator.clipboard ? "Copy" : "Select", () => {
     text.select();
