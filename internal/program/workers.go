@@ -48,7 +48,7 @@ func (p Pipeline) runWorker(ctx context.Context, rt *app.Runtime, worker func(*B
 // ExposureWorker returns the consumer of the exposures topic.
 func (b *Backends) ExposureWorker() *stream.Consumer {
 	worker := exposureworker.New(b.Logs, b.Catalog, b.Publisher, b.Metrics)
-	return b.Kafka.Consumer(stream.ConsumerConfig{Topic: stream.Exposures, Program: exposureworker.Program, Handle: worker.Handle, Lineage: b.Lineage})
+	return b.Kafka.Consumer(stream.ConsumerConfig{Topic: stream.Exposures, Program: exposureworker.Program, Handle: worker.Handle, Lineage: b.LogStore.Lineage})
 }
 
 // CapfireWorker returns the consumer of the cap-fires topic.
@@ -60,7 +60,7 @@ func (b *Backends) CapfireWorker() *stream.Consumer {
 // Sweeps returns the consumer of the policy-changes topic.
 func (b *Backends) Sweeps(config sweep.Config) *sweep.Service {
 	dependencies := sweep.Dependencies{Catalog: b.Catalog, Logs: b.Logs, Caps: b.Caps, Publisher: b.Publisher, Notes: b.LogStore}
-	return sweep.NewService(sweep.New(config, dependencies, b.Metrics), b.Kafka, b.Lineage)
+	return sweep.NewService(sweep.New(config, dependencies, b.Metrics), b.Kafka, b.Lineage, b.LogStore.Lineage)
 }
 
 // Replayer returns a replayer whose cap fires go to a publisher.

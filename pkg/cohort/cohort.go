@@ -64,16 +64,6 @@ func (c *Cohort) Sample(fraction float64) *Cohort {
 	return &sample
 }
 
-// IndexSize is how many items of the index a Labelled cohort has. It is cheap,
-// and at least the number of anchors: one is listed for each package and week.
-func (c *Cohort) IndexSize(ctx context.Context) (int64, error) {
-	listing, err := c.logs.Anchors(ctx, c.Packages(), false)
-	if err != nil {
-		return 0, err
-	}
-	return listing.Len(), nil
-}
-
 // list passes on the anchors, with repeats.
 func (c *Cohort) list(ctx context.Context, found func([]identity.Key)) error {
 	if c.packages == nil {

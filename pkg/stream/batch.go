@@ -51,9 +51,11 @@ func fetchOptions() []kgo.Opt {
 		// A transaction's marker takes an offset. Without it, a reader could not tell that it is at the end.
 		kgo.KeepControlRecords(),
 		kgo.ConsumeResetOffset(kgo.NewOffset().AtStart()),
-		// About one full batch, compressed. Letting one partition fill it keeps a user's records together.
-		kgo.FetchMaxBytes(8 << 20),
-		kgo.FetchMaxPartitionBytes(8 << 20),
+		// This is per broker, and compressed. Unpacked it takes 6 times as much, and 80 times
+		// for one user's records in zstd.
+		// Letting one partition fill it keeps a user's records together.
+		kgo.FetchMaxBytes(2 << 20),
+		kgo.FetchMaxPartitionBytes(2 << 20),
 	}
 }
 

@@ -16,6 +16,10 @@ const (
 	busyPeriod = 15 * time.Millisecond
 	// fetchWait is enough for a fetch that finds records waiting.
 	fetchWait = 2 * time.Millisecond
+	// backlog records in one fetch are more than a worker handles in backlogWait,
+	// which is enough for another fetch of that size.
+	backlog     = 8000
+	backlogWait = 30 * time.Millisecond
 )
 
 // pacer decides when a batch is complete: at once when traffic is light, and
@@ -31,12 +35,26 @@ func (p *pacer) gather(ctx context.Context, client *kgo.Client, limit int) kgo.F
 		time.Sleep(busyPeriod - time.Since(p.began))
 	}
 	fetches := poll(ctx, client, idleWait, limit)
-	p.size = fetches.NumRecords()
 	// What the client holds was fetched as the last batch began. One more fetch brings what has come since.
-	if busy && p.size > 0 && p.size < limit {
-		fetches = append(fetches, poll(ctx, client, fetchWait, limit-p.size)...)
-		p.size = fetches.NumRecords()
+	if n := fetches.NumRecords(); busy && n > 0 && n < min(backlog, limit) {
+		fetches = append(fetches, poll(ctx, client, fetchWait, limit-n)...)
 	}
-	p.began = time.Now()
+	fetches = fill(ctx, client, fetches, limit)
+	p.size, p.began = fetches.NumRecords(), time.Now()
 	return fetches
+}
+
+// fill adds to a batch for as long as fetches come back as large as only a backlog makes them.
+func fill(ctx context.Context, client *kgo.Client, fetches kgo.Fetches, limit int) kgo.Fetches {
+	for last := fetches; last.NumRecords() >= backlog && fetches.NumRecords() < limit; {
+		last = poll(ctx, client, backlogWait, limit-fetches.NumRecords())
+		fetches = append(fetches, last...)
+	}
+	return fetches
+}
+
+func poll(ctx context.Context, client *kgo.Client, wait time.Duration, limit int) kgo.Fetches {
+	ctx, cancel := context.WithTimeout(ctx, wait)
+	defer cancel()
+	return client.PollRecords(ctx, limit)
 }

@@ -86,7 +86,7 @@ func (c *Cluster) Read(ctx context.Context, topic Topic, ranges Ranges, handle H
 
 	for ranges.Len() > 0 {
 		const quiet = 5 * time.Second
-		fetches := poll(ctx, client, quiet, MaxBatch)
+		fetches := fill(ctx, client, poll(ctx, client, quiet, MaxBatch), MaxBatch)
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
@@ -128,10 +128,4 @@ func (c *Cluster) skipExpired(ctx context.Context, topic Topic, ranges Ranges) e
 		ranges[partition] = Range{max(r.Start, present[partition].Start), min(r.End, present[partition].End)}
 	}
 	return nil
-}
-
-func poll(ctx context.Context, client *kgo.Client, wait time.Duration, limit int) kgo.Fetches {
-	ctx, cancel := context.WithTimeout(ctx, wait)
-	defer cancel()
-	return client.PollRecords(ctx, limit)
 }

@@ -6,6 +6,7 @@ import (
 	"example.com/capline/pkg/capfire"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
+	"example.com/capline/pkg/exposureworker"
 	"example.com/capline/pkg/stream"
 )
 
@@ -18,6 +19,8 @@ type Service struct {
 	*Sweeper
 	kafka    *stream.Cluster
 	consumer *stream.Consumer
+	// logs gives the lineage of the logs' store alone.
+	logs func(context.Context) (string, error)
 
 	// A sweep takes in changes beyond its batch. swept is how far it went, which
 	// holds for as long as batches follow on from the offset next.
@@ -25,9 +28,10 @@ type Service struct {
 	next  int64
 }
 
-// NewService returns a service around a sweeper. lineage is as in stream.ConsumerConfig.
-func NewService(sweeper *Sweeper, kafka *stream.Cluster, lineage func(context.Context) (string, error)) *Service {
-	s := &Service{Sweeper: sweeper, kafka: kafka}
+// NewService returns a service around a sweeper. lineage is as in
+// stream.ConsumerConfig, and logs is the one that the exposure workers have there.
+func NewService(sweeper *Sweeper, kafka *stream.Cluster, lineage, logs func(context.Context) (string, error)) *Service {
+	s := &Service{Sweeper: sweeper, kafka: kafka, logs: logs}
 	s.consumer = kafka.Consumer(stream.ConsumerConfig{Topic: stream.PolicyChanges, Program: Program, Handle: s.handle, Lineage: lineage, Resumable: true})
 	return s
 }
@@ -40,6 +44,10 @@ func (s *Service) Run(ctx context.Context) error { return s.consumer.Run(ctx) }
 func (s *Service) Ready() error { return s.consumer.Ready() }
 
 func (s *Service) handle(ctx context.Context, batch *stream.Batch) error {
+	// A failover can lose a user's place in the index and keep their entries, which a sweep would then miss.
+	if err := s.kafka.CheckRestored(ctx, stream.Exposures, exposureworker.Program, s.logs); err != nil {
+		return err
+	}
 	first, last := batch.Records[0].Offset, batch.Records[len(batch.Records)-1].Offset
 	if first != s.next {
 		s.swept = 0
