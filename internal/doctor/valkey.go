@@ -26,7 +26,7 @@ func (r *Report) Valkey(ctx context.Context, setting, url string, security store
 	defer cancel()
 	s := subject{r, "Valkey"}
 	if url == "" {
-		s.add(Failure, "%s is not set: give a URL such as valkey://host:6379", setting)
+		s.add(Failure, "%s is not set: give a URL such as valkey://host:6379 (only `capline dev` runs without one)", setting)
 		return
 	}
 	valkey, err := store.Dial(url, security)
