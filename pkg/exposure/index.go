@@ -170,14 +170,6 @@ func (l *Logs) list(ctx context.Context, packages []catalog.Fingerprint, parts .
 	return listing, nil
 }
 
-// Len is the number of items, repeats included.
-func (s *Listing) Len() (n int64) {
-	for _, span := range s.spans {
-		n += span.End
-	}
-	return n
-}
-
 // indexPage is how many items one round trip reads: about a millisecond of the server's time.
 const indexPage = 8192
 
