@@ -36,6 +36,8 @@ type instance struct {
 	spec   apispec.Spec
 }
 
+func loadSpec(t testing.TB) apispec.Spec { return apispec.Load(t, "../../schemas/openapi/admin.yaml") }
+
 func startAPI(t testing.TB) *instance {
 	broker := must(kfake.NewCluster(kfake.NumBrokers(1)))
 	t.Cleanup(broker.Close)
@@ -53,7 +55,7 @@ func startInstance(t testing.TB, kafka *stream.Cluster) *instance {
 	web := httptest.NewServer(server)
 	t.Cleanup(web.Close)
 	client := must(adminclient.New(adminclient.Config{URL: web.URL, Token: token}))
-	return &instance{client, t, kafka, server, web.URL, apispec.Load(t, "../../schemas/openapi/admin.yaml")}
+	return &instance{client, t, kafka, server, web.URL, loadSpec(t)}
 }
 
 // expect sends "METHOD /target", and checks the status and that the answer holds some text.

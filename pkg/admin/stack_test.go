@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/capline/internal/apispec"
 	"example.com/capline/internal/app"
 	"example.com/capline/internal/dev"
 	"example.com/capline/internal/program"
@@ -30,7 +29,7 @@ func startPipeline(t *testing.T) pipeline {
 	}
 	url := stack.Settings[dev.AdminURL]
 	client := must(adminclient.New(adminclient.Config{URL: url, Token: token}))
-	return pipeline{&instance{Client: client, t: t, url: url, spec: apispec.Load(t, "../../schemas/openapi/admin.yaml")}, stack}
+	return pipeline{&instance{Client: client, t: t, url: url, spec: loadSpec(t)}, stack}
 }
 
 func (p pipeline) match(user string) match.Response {
