@@ -4,6 +4,7 @@ package faults
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -38,13 +39,16 @@ func TestOneIdentityWithAMillionImpressionsStaysBounded(t *testing.T) {
 
 	// As a backlog, so that every fetch is full. Such alike records also compress the most.
 	r.stop(r.ExposureWorker)
+	producer, err := r.backends.Kafka.Client("", kgo.DefaultProduceTopic(r.backends.Kafka.Name(stream.Exposures)), kgo.ProducerBatchCompression(kgo.ZstdCompression()))
+	check(t, err)
+	defer producer.Close()
 	for from := 0; from < total; from += piece {
 		records := make([]*kgo.Record, piece)
 		for i := range records {
 			e := nth(from + i)
 			records[i] = &kgo.Record{Key: e.AppendKey(nil), Value: e.Append(nil)}
 		}
-		check(t, r.backends.Publisher.Publish(t.Context(), stream.Exposures, records...))
+		check(t, producer.ProduceSync(t.Context(), records...).FirstErr())
 	}
 	began := time.Now()
 	r.ExposureWorker.Start()
@@ -79,7 +83,7 @@ func TestOneIdentityWithAMillionImpressionsStaysBounded(t *testing.T) {
 // aborts on a write to the last one left of many, which pkg/store/hashes.lua avoids.
 const (
 	manyPackages = 80*13 + 1
-	manyUsers    = 30
+	manyUsers    = 50
 )
 
 func TestAThousandEntriesThatExpireTogetherAreWrittenAgain(t *testing.T) {
@@ -98,6 +102,8 @@ func TestAThousandEntriesThatExpireTogetherAreWrittenAgain(t *testing.T) {
 	}
 	r.apply(file)
 	capAll := func(round string) {
+		// In a new second, or the cap would only repeat the last, and not be fired.
+		r.awaitMore("the clock", 1, func() float64 { return float64(time.Now().Unix()) })
 		for n := range manyUsers {
 			user := fmt.Sprint("large-", n)
 			if !r.load.send(user+round, file.Packages[n].Ref, user) {
@@ -108,18 +114,32 @@ func TestAThousandEntriesThatExpireTogetherAreWrittenAgain(t *testing.T) {
 		}
 		r.awaitHandled(worker, sweeper)
 	}
-	capAll("-first")
-	r.catchUp()
-
-	// The hour passes.
-	server.Do("DEBUG", "SET-ACTIVE-EXPIRE", "0")
-	for _, hash := range hashes {
-		server.Do(append([]string{"HPEXPIRE", hash, "50", "FIELDS", strconv.Itoa(manyPackages)}, fields...)...)
+	// The moment with one field left is short, and can be missed.
+	ripe := 0
+	for round := 0; ripe == 0; round++ {
+		if round == 20 {
+			t.Fatal("Valkey never stopped with one field left")
+		}
+		capAll(fmt.Sprint("-", round))
+		r.catchUp()
+		// The hour passes.
+		server.Do("DEBUG", "SET-ACTIVE-EXPIRE", "0")
+		for _, hash := range hashes {
+			server.Do(append([]string{"HPEXPIRE", hash, "50", "FIELDS", strconv.Itoa(manyPackages)}, fields...)...)
+		}
+		r.await("the last entries to expire", func(context.Context) error {
+			reply := server.Do("HEXISTS", hashes[manyUsers-1], fields[0])
+			if live, err := reply.AsBool(); live || err != nil {
+				return errors.Join(errors.New("they are live"), err)
+			}
+			return nil
+		})
+		ripe = reclaimUntilOneIsLeft(t, server, hashes)
 	}
-	r.measured("%d of %d hashes were written with one expired field left", reclaimUntilOneIsLeft(t, server, hashes), manyUsers)
+	r.measured("%d of %d hashes are written with one expired field left", ripe, manyUsers)
 
 	began := time.Now()
-	capAll("-second")
+	capAll("-again")
 	r.await("the entries to be back", func(context.Context) error {
 		if !server.Running() {
 			t.Fatal("Valkey has crashed")
@@ -135,7 +155,7 @@ func TestAThousandEntriesThatExpireTogetherAreWrittenAgain(t *testing.T) {
 }
 
 // reclaimUntilOneIsLeft lets Valkey reclaim fields a moment at a time, until some
-// hashes have exactly one, and returns how many do.
+// hashes have exactly one or all have none, and returns how many have one.
 func reclaimUntilOneIsLeft(t *testing.T, server *servers.ValkeyServer, hashes []string) (ripe int) {
 	t.Helper()
 	client := server.Client()
@@ -148,7 +168,7 @@ func reclaimUntilOneIsLeft(t *testing.T, server *servers.ValkeyServer, hashes []
 		}
 		lengths := lengthsOf(t, server, hashes)
 		if slices.Max(lengths) == 0 {
-			t.Fatal("Valkey reclaimed every field before it could be stopped")
+			return 0
 		}
 		for _, n := range lengths {
 			if n == 1 {

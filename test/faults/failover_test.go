@@ -4,12 +4,14 @@ package faults
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 	"testing"
 	"time"
 
 	"example.com/capline/internal/servers"
+	"example.com/capline/pkg/stream"
 )
 
 // shard is a primary, and the replica that will replace it.
@@ -64,6 +66,16 @@ func (r *rig) failOver(s shard, fail func()) {
 	}
 }
 
+// failOverUnwatched kills the primary, and returns when a program could start on the new one.
+func (r *rig) failOverUnwatched(s shard) {
+	r.t.Helper()
+	r.failOver(s, s.primary.Kill)
+	r.await("clients to be told of the new primary", func(ctx context.Context) error {
+		_, err := r.backends.Lineage(ctx)
+		return err
+	})
+}
+
 var topologies = map[string]func(*testing.T) (shard, servers.Settings){"sentinel": startSentinel, "cluster": startCluster}
 
 func TestWritesThatAFailoverLosesAreMadeAgain(t *testing.T) {
@@ -97,7 +109,7 @@ func TestFailoverWhileTheWorkersAreDownIsNoticedWhenTheyStart(t *testing.T) {
 			r.catchUp()
 			consumers := []*servers.Program{r.ExposureWorker, r.CapfireWorker, r.PolicyReeval}
 			r.stop(consumers...)
-			r.failOver(s, s.primary.Kill)
+			r.failOverUnwatched(s)
 			r.confirmLoss()
 
 			began := time.Now()
@@ -109,6 +121,33 @@ func TestFailoverWhileTheWorkersAreDownIsNoticedWhenTheyStart(t *testing.T) {
 			r.verify()
 		})
 	}
+}
+
+// The entries outlive the index, by which a sweep finds them.
+func TestChangeBeforeLostLogsAreRestoredLeavesNoStaleEntry(t *testing.T) {
+	t.Parallel()
+	s, logs := startSentinel(t)
+	r := start(t, logs, ownValkey(t).Settings().ForCapState())
+	r.outrunReplica(s)
+	r.load.stop()
+	r.catchUp()
+	r.stop(r.ExposureWorker, r.CapfireWorker)
+	r.failOverUnwatched(s)
+
+	// The cap writer goes back before the change, so that it has no reason to recompute.
+	r.CapfireWorker.Start()
+	r.awaitMetric(r.CapfireWorker, "capline_consumer_records_total", float64(r.length(stream.CapFires)))
+	r.change()
+	changed := time.Now()
+	r.await("the sweep to end, or to be seen waiting", func(ctx context.Context) error {
+		committed, err := r.backends.Kafka.Committed(ctx, sweeper.topic, sweeper.program)
+		if committed[0] < r.length(sweeper.topic) && time.Since(changed) < 3*time.Second {
+			return errors.Join(errors.New("it has just begun"), err)
+		}
+		return nil
+	})
+	r.ExposureWorker.Start()
+	r.verify()
 }
 
 func TestReshardingLosesNothing(t *testing.T) {

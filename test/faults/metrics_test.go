@@ -3,7 +3,6 @@
 package faults
 
 import (
-	"context"
 	"fmt"
 	"runtime"
 	"strings"
@@ -55,12 +54,12 @@ func (r *rig) peakMegabytes(p *servers.Program) int {
 // One second is two chances to commit it too early.
 func (r *rig) awaitStalled(p *servers.Program, seconds float64) {
 	r.t.Helper()
-	r.await("a batch to stall", func(context.Context) error {
-		if lag := r.metric(p, "capline_consumer_lag_seconds"); lag < seconds {
-			return fmt.Errorf("the lag is %.1f s", lag)
-		}
-		return nil
-	})
+	r.awaitMetric(p, "capline_consumer_lag_seconds", seconds)
+}
+
+func (r *rig) awaitMetric(p *servers.Program, name string, atLeast float64) {
+	r.t.Helper()
+	r.awaitCount(name, atLeast, func() float64 { return r.metric(p, name) })
 }
 
 // awaitRetries returns when a program has failed at a batch a few more times.

@@ -131,6 +131,7 @@ func (r *rig) pausePastSession(role role, original *servers.Program, valkey *ser
 	r.awaitMembers(role, 1)
 	r.catchUp()
 	link.mend()
+	r.flow()
 	// The sleeper must not get the chance to mend what its write has done.
 	r.load.stop()
 	r.settle()

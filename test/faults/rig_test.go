@@ -114,13 +114,25 @@ func (r *rig) flow() {
 
 func (r *rig) awaitMore(what string, n float64, count func() float64) {
 	r.t.Helper()
-	goal := count() + n
-	r.await(fmt.Sprint(n, " more ", what), func(context.Context) error {
-		if now := count(); now < goal {
-			return fmt.Errorf("%v are missing", goal-now)
+	r.awaitCount(what, count()+n, count)
+}
+
+func (r *rig) awaitCount(what string, atLeast float64, count func() float64) {
+	r.t.Helper()
+	r.await(fmt.Sprintf("%s to reach %v", what, atLeast), func(context.Context) error {
+		if now := count(); now < atLeast {
+			return fmt.Errorf("it is at %v", now)
 		}
 		return nil
 	})
+}
+
+// length is the number of records on a topic.
+func (r *rig) length(topic stream.Topic) int64 {
+	r.t.Helper()
+	ranges, err := r.backends.Kafka.Ranges(r.t.Context(), topic)
+	check(r.t, err)
+	return ranges.Len()
 }
 
 // catchUp returns when all that is now on the topics has reached cap state.

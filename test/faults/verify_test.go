@@ -45,10 +45,8 @@ func (r *rig) verify() {
 	}
 	r.settle()
 
-	letters, err := r.backends.Kafka.Ranges(r.t.Context(), stream.DeadLetters)
-	check(r.t, err)
-	if letters.Len() > 0 {
-		r.t.Errorf("%d good records became dead letters", letters.Len())
+	if letters := r.length(stream.DeadLetters); letters > 0 {
+		r.t.Errorf("%d good records became dead letters", letters)
 	}
 	answers := r.load.tally()
 	r.measured("%d pixels acknowledged and none lost; %d requests refused, %d unanswered", answers.acknowledged, len(answers.refusals), answers.unanswered)
