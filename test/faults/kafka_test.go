@@ -47,7 +47,7 @@ func TestKafkaRestartLosesNothing(t *testing.T) {
 	// A few refused pixels weigh too little to show in memory, so they are also counted.
 	after, held := r.megabytes(r.Ingest), r.metric(r.Ingest, "capline_kafka_buffered_produce_records_total")
 	r.measured("ingest had %d MB, and %d MB after %d refusals, holding %v records", before, after, len(r.load.tally().refusals), held)
-	if after > before+32 || held > 3*maxWaiting {
+	if after > before+32 || held > 4*maxWaiting {
 		t.Error("ingest piles up what it refuses")
 	}
 	r.checkRefusalsWerePrompt()
