@@ -33,6 +33,7 @@ func (p *CapfireWorker) Run(ctx context.Context, rt *app.Runtime) error {
 }
 
 func (p Pipeline) runWorker(ctx context.Context, rt *app.Runtime, worker func(*Backends) *stream.Consumer) error {
+	app.UseOneThread()
 	b, err := p.Open(ctx, rt.Log, rt.Metrics)
 	if err != nil {
 		return err

@@ -39,6 +39,9 @@ type Writer struct {
 	decoder   event.Decoder
 	evaluator exposure.Evaluator
 	planner   capstate.Planner
+	// snapshot is the latest that was synced, and writes under it may land until deadline.
+	snapshot *catalog.Snapshot
+	deadline time.Time
 	// rounds counts the rounds of writes, and orders one owner's.
 	rounds int64
 
@@ -115,25 +118,36 @@ func (w *Writer) Apply(ctx context.Context, shares []Share) error {
 	if len(jobs) == 0 {
 		return nil
 	}
-	current, err := w.sync(ctx)
-	for err == nil && len(jobs) > 0 {
-		n := w.stepSize(current.snapshot, jobs)
-		current, err = w.settle(ctx, current, jobs[:n])
+	if !w.serves(jobs) {
+		if err := w.sync(ctx); err != nil {
+			return err
+		}
+	}
+	for len(jobs) > 0 {
+		n := w.stepSize(jobs)
+		if err := w.settle(ctx, jobs[:n]); err != nil {
+			return err
+		}
 		jobs = jobs[n:]
 	}
-	return err
+	return nil
 }
 
-// synced is a snapshot, and until when writes under it may land.
-type synced struct {
-	snapshot *catalog.Snapshot
-	deadline time.Time
+// serves reports whether the last batch's snapshot will do to begin with. The
+// sync after the writes makes up for what it lacks.
+func (w *Writer) serves(jobs []job) bool {
+	return w.deadline.Sub(w.logs.Now()) > store.FenceSpan-time.Second &&
+		!slices.ContainsFunc(jobs, func(j job) bool { return j.recompute || j.revision > w.snapshot.Revision() })
 }
 
-func (w *Writer) sync(ctx context.Context) (synced, error) {
+func (w *Writer) sync(ctx context.Context) error {
 	deadline := w.logs.Now().Add(store.FenceSpan)
 	snapshot, err := w.catalog.Sync(ctx)
-	return synced{snapshot, deadline}, err
+	if err == nil {
+		w.snapshot, w.deadline = snapshot, deadline
+		w.planner.Use(snapshot)
+	}
+	return err
 }
 
 // A step must end well within store.FenceSpan, and its plans and logs are in
@@ -145,11 +159,10 @@ const (
 )
 
 // stepSize returns how many of the jobs to do together, and marks those that are out of date.
-func (w *Writer) stepSize(snapshot *catalog.Snapshot, jobs []job) (n int) {
-	w.planner.Use(snapshot)
+func (w *Writer) stepSize(jobs []job) (n int) {
 	for cost := 0; n < len(jobs) && cost < stepEntries; n++ {
 		j := &jobs[n]
-		if j.recompute = j.outdatedBy(snapshot); j.recompute {
+		if j.recompute = j.outdatedBy(w.snapshot); j.recompute {
 			cost += recomputeCost
 		}
 		cost += 1 + w.planner.Width(j.caps)
@@ -164,34 +177,33 @@ func (j *job) outdatedBy(snapshot *catalog.Snapshot) bool {
 // settle writes jobs until the catalog has not changed under any of them. A
 // change's sweep may have looked at cap state just before a write, so only the
 // writer can tell that the write is stale.
-func (w *Writer) settle(ctx context.Context, current synced, jobs []job) (synced, error) {
+func (w *Writer) settle(ctx context.Context, jobs []job) error {
 	for len(jobs) > 0 {
-		written, err := w.write(ctx, current, jobs)
+		written, err := w.write(ctx, jobs)
 		if err != nil {
-			return current, err
+			return err
 		}
-		before := current.snapshot
-		if current, err = w.sync(ctx); err != nil || current.snapshot.Revision() == before.Revision() {
-			return current, err
+		before := w.snapshot
+		if err := w.sync(ctx); err != nil || w.snapshot.Revision() == before.Revision() {
+			return err
 		}
 		// A recomputed identity depends on every label.
-		jobs = slices.DeleteFunc(written, func(j job) bool { return !j.outdatedBy(current.snapshot) })
+		jobs = slices.DeleteFunc(written, func(j job) bool { return !j.outdatedBy(w.snapshot) })
 		for i := range jobs {
 			jobs[i].recompute = true
 		}
 	}
-	return current, nil
+	return nil
 }
 
 // write does jobs once, and returns those that it wrote. One whose
 // recomputation gives what it already wrote is finished; without that, a
 // steady stream of changes would keep a batch going for ever.
-func (w *Writer) write(ctx context.Context, current synced, jobs []job) ([]job, error) {
-	history, err := w.recompute(ctx, current.snapshot, jobs)
+func (w *Writer) write(ctx context.Context, jobs []job) ([]job, error) {
+	history, err := w.recompute(ctx, jobs)
 	if err != nil {
 		return nil, err
 	}
-	w.planner.Use(current.snapshot)
 	w.rounds++
 	fences := map[*Owner]*store.Fence{}
 	written, writes, replaced := jobs[:0], make([]capstate.Write, 0, len(jobs)), 0
@@ -209,7 +221,7 @@ func (w *Writer) write(ctx context.Context, current synced, jobs []job) ([]job, 
 			continue
 		}
 		if fences[j.owner] == nil {
-			fences[j.owner] = w.fence(j.owner, current.deadline)
+			fences[j.owner] = w.fence(j.owner)
 		}
 		j.plan, j.replaced = plan, j.recompute
 		written, writes = append(written, j), append(writes, capstate.Write{Identity: j.key, Mode: mode, Plan: plan, Fence: fences[j.owner]})
@@ -223,27 +235,27 @@ func (w *Writer) write(ctx context.Context, current synced, jobs []job) ([]job, 
 }
 
 // recompute evaluates the logs of the jobs that ask for it.
-func (w *Writer) recompute(ctx context.Context, snapshot *catalog.Snapshot, jobs []job) (*exposure.History, error) {
+func (w *Writer) recompute(ctx context.Context, jobs []job) (*exposure.History, error) {
 	var keys []identity.Key
 	for i := range jobs {
 		if jobs[i].recompute {
 			keys = append(keys, jobs[i].key)
 		}
 	}
-	history, err := w.logs.Read(ctx, snapshot, keys)
+	history, err := w.logs.Read(ctx, w.snapshot, keys)
 	if err != nil {
 		return nil, err
 	}
-	w.evaluator.Use(snapshot)
+	w.evaluator.Use(w.snapshot)
 	w.evaluator.Evaluate(history, w.logs.Now())
 	return history, nil
 }
 
 // fence puts a round's writes after all of earlier owners', and after this
 // owner's earlier rounds: a write that timed out may still be on its way.
-func (w *Writer) fence(owner *Owner, deadline time.Time) *store.Fence {
+func (w *Writer) fence(owner *Owner) *store.Fence {
 	if *owner == (Owner{}) {
 		return nil
 	}
-	return &store.Fence{Name: owner.Name, Token: fmt.Sprintf("%010d%019d", owner.Epoch, w.rounds), Deadline: deadline}
+	return &store.Fence{Name: owner.Name, Token: fmt.Sprintf("%010d%019d", owner.Epoch, w.rounds), Deadline: w.deadline}
 }

@@ -21,7 +21,8 @@ type Appended struct {
 	impressions []Impression
 	// history has a place for each log that was written to.
 	history *History
-	names   []string
+	// known holds the logs that were seen after all of the batch's writes, and nil for the others.
+	known [][]byte
 	// since holds the time of each log's earliest arrival.
 	since []int64
 }
@@ -45,14 +46,14 @@ func (l *Logs) append(ctx context.Context, a *Appended, impressions []Impression
 	oldest := l.oldest()
 	index := l.newIndexWriter()
 	arrivals, firsts := a.distribute(impressions, oldest, index)
-	a.names = identity.Names(logPrefix, a.history.keys)
-	logs, err := l.store.Get(ctx, a.names)
+	names := identity.Names(logPrefix, a.history.keys)
+	logs, err := l.store.Get(ctx, names)
 	if err != nil {
 		return err
 	}
 
 	var d draft
-	updates := make([]store.Update, 0, len(logs))
+	updates, places := make([]store.Update, 0, len(logs)), make([]int, 0, len(logs))
 	for i, data := range logs {
 		if err := d.load(a.history.keys[i], data); err != nil {
 			return l.appendWithout(ctx, a, impressions, logs)
@@ -67,7 +68,7 @@ func (l *Logs) append(ctx context.Context, a *Appended, impressions []Impression
 		}
 		index.addArrivals(&d)
 		if added := d.encode(true); added != nil {
-			updates = append(updates, l.update(&d, a.names[i], data, added))
+			updates, places = append(updates, l.update(&d, names[i], data, added)), append(places, i)
 		}
 		a.Size += len(data)
 	}
@@ -76,7 +77,14 @@ func (l *Logs) append(ctx context.Context, a *Appended, impressions []Impression
 	if err := index.flush(ctx); err != nil {
 		return err
 	}
-	return l.store.Update(ctx, updates)
+	exact, err := l.store.Update(ctx, updates)
+	a.known = make([][]byte, len(logs))
+	for i := range exact {
+		if exact[i] {
+			a.known[places[i]] = updates[i].New
+		}
+	}
+	return err
 }
 
 // distribute gives each identity a place in the history, and threads its

@@ -154,7 +154,7 @@ func (l *Logs) scrub(ctx context.Context, snapshot *catalog.Snapshot, keys []ide
 				again = append(again, keys[i])
 			}
 		}
-		if err := l.store.Update(ctx, updates); err != nil {
+		if _, err := l.store.Update(ctx, updates); err != nil {
 			return err
 		}
 		keys = again

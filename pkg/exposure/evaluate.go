@@ -70,7 +70,7 @@ func (e *Evaluator) Evaluate(h *History, now time.Time) {
 	found := make([][]finding, len(h.keys))
 	for _, s := range h.allSubjects() {
 		e.found = e.found[:0]
-		for _, c := range e.tally(h, s, now.Unix()) {
+		for _, c := range e.tally(h, s, now.Unix(), exactly) {
 			if until := c.tally.Until(); until > now.Unix() {
 				e.found = append(e.found, finding{c, until})
 			}
@@ -117,8 +117,8 @@ type finding struct {
 // later is capped again, in case the entry has gone missing.
 const repeatSpan = 300_000
 
-// dropRepeats takes out the findings that an earlier impression of the same
-// set has already made. That one's worker announces the cap, or leaves it to a
+// dropRepeats takes out the findings that an earlier impression with at
+// least the same identities has already made. That one's worker announces the cap, or leaves it to a
 // still earlier one. An impression from before a label changed does not serve:
 // its cap would wait for the sweep.
 func (e *Evaluator) dropRepeats(h *History, set identity.Set, now int64) {
@@ -132,7 +132,7 @@ func (e *Evaluator) dropRepeats(h *History, set identity.Set, now int64) {
 		since = max(since, f.changedAt+1)
 	}
 	if before > since {
-		e.tally(h, subject{set, max(since, before-repeatSpan), before - 1}, now)
+		e.tally(h, subject{set, max(since, before-repeatSpan), before - 1}, now, identity.Set.Includes)
 		e.found = slices.DeleteFunc(e.found, func(f finding) bool { return f.round == e.round && f.tally.Until() >= f.until })
 	}
 }
@@ -141,7 +141,7 @@ func (e *Evaluator) dropRepeats(h *History, set identity.Set, now int64) {
 // identities on a label, or zero if it did not. The history must have their
 // logs, as one that was read for any of them does.
 func (e *Evaluator) CappedUntil(h *History, i Impression, label policy.Label) int64 {
-	for _, c := range e.tally(h, subject{i.Identities, i.At, i.At}, i.At/1000) {
+	for _, c := range e.tally(h, subject{i.Identities, i.At, i.At}, i.At/1000, exactly) {
 		if c.label == label && c.tally.Until() > i.At/1000 {
 			return c.tally.Until()
 		}
@@ -152,7 +152,7 @@ func (e *Evaluator) CappedUntil(h *History, i Impression, label policy.Label) in
 // tally walks back through the logs of a subject's identities, once for all
 // labels. A label's tally starts at the subject's newest impression with it, and
 // the walk ends when no older impression could make a cap that outlasts now.
-func (e *Evaluator) tally(h *History, s subject, now int64) []*counter {
+func (e *Evaluator) tally(h *History, s subject, now int64, belongs func(carried, subject identity.Set) bool) []*counter {
 	e.begin(h, s.set, s.newest)
 	open, horizon := 0, int64(math.MaxInt64)
 	for log, r := e.walk.next(); r != nil; log, r = e.walk.next() {
@@ -162,7 +162,7 @@ func (e *Evaluator) tally(h *History, s subject, now int64) []*counter {
 		}
 		for _, c := range e.labelsAt(r.pkg(), at) {
 			if c.round != e.round {
-				if c.countTie(e.round, at); at < s.oldest || log.setOf(r) != s.set {
+				if c.countTie(e.round, at); at < s.oldest || !belongs(log.setOf(r), s.set) {
 					continue
 				}
 				c.start(e.round, at, now)
@@ -179,6 +179,8 @@ func (e *Evaluator) tally(h *History, s subject, now int64) []*counter {
 	}
 	return e.started
 }
+
+func exactly(carried, subject identity.Set) bool { return carried == subject }
 
 func (e *Evaluator) begin(h *History, set identity.Set, upTo int64) {
 	e.round++

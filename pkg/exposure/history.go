@@ -90,12 +90,12 @@ func (l *Logs) Extend(ctx context.Context, snapshot *catalog.Snapshot, h *Histor
 // Reread returns the history that decides all that a batch may have changed:
 // its own impressions' caps, and those of later impressions that now count them.
 //
-// It reads the logs anew, after all of the batch's writes. Of any writers that
-// race, the last to finish then sees every impression. What Append read is not
+// It sees the logs as they are after all of the batch's writes. Of any writers that
+// race, the last to finish then sees every impression. What Append first read is not
 // enough: impressions on {A,B}, {B,C} and {C,A} could each miss one.
 func (l *Logs) Reread(ctx context.Context, snapshot *catalog.Snapshot, a *Appended) (*History, error) {
 	h := a.history
-	if err := l.fill(ctx, snapshot, h, a.names); err != nil {
+	if err := l.fill(ctx, snapshot, h, a.known); err != nil {
 		return nil, err
 	}
 	for place, since := range a.since {
@@ -107,16 +107,10 @@ func (l *Logs) Reread(ctx context.Context, snapshot *catalog.Snapshot, a *Append
 	return h, l.fill(ctx, snapshot, h, nil)
 }
 
-// fill reads the logs of the keys that have none yet. names are theirs, if the caller has them.
-func (l *Logs) fill(ctx context.Context, snapshot *catalog.Snapshot, h *History, names []string) error {
+// fill reads the logs of the keys that have none yet. known is nil, or has a place for each of those.
+func (l *Logs) fill(ctx context.Context, snapshot *catalog.Snapshot, h *History, known [][]byte) error {
 	keys := h.keys[len(h.logs):]
-	if len(keys) == 0 {
-		return nil
-	}
-	if names == nil {
-		names = identity.Names(logPrefix, keys)
-	}
-	logs, err := l.store.Get(ctx, names)
+	logs, err := l.fetch(ctx, keys, known)
 	if err != nil {
 		return err
 	}
@@ -130,6 +124,28 @@ func (l *Logs) fill(ctx context.Context, snapshot *catalog.Snapshot, h *History,
 		}
 	}
 	return nil
+}
+
+func (l *Logs) fetch(ctx context.Context, keys []identity.Key, known [][]byte) ([][]byte, error) {
+	var missing []identity.Key
+	for i, key := range keys {
+		if known == nil || known[i] == nil {
+			missing = append(missing, key)
+		}
+	}
+	if len(missing) == 0 {
+		return known, nil
+	}
+	logs, err := l.store.Get(ctx, identity.Names(logPrefix, missing))
+	if err != nil || known == nil {
+		return logs, err
+	}
+	for i := range known {
+		if known[i] == nil {
+			known[i], logs = logs[0], logs[1:]
+		}
+	}
+	return known, nil
 }
 
 // view decodes a stored log into one segment, which usually it is already.

@@ -22,7 +22,7 @@ const retentionSlack = 2 * time.Hour
 // Store is the part of store.Store that logs and their index need.
 type Store interface {
 	Get(ctx context.Context, names []string) ([][]byte, error)
-	Update(ctx context.Context, updates []store.Update) error
+	Update(ctx context.Context, updates []store.Update) (exact []bool, err error)
 	Push(ctx context.Context, pushes []store.Push) error
 	Lengths(ctx context.Context, names []string) ([]int64, error)
 	Items(ctx context.Context, spans []store.Span) ([][]string, error)

@@ -279,6 +279,7 @@ func TestACapThatOnlyRepeatsTheOneJustBeforeIsNotFiredAgain(t *testing.T) {
 	expect("a minute later", false, impression("b", 59*time.Minute, "", ann))
 	expect("its retry", true, impression("b", 59*time.Minute, "", ann))
 	expect("with another identity", true, impression("c", 58*time.Minute, "", ann, bo))
+	expect("without it again", false, impression("c2", 54*time.Minute, "", ann))
 	expect("much later", true, impression("d", 30*time.Minute, "", ann))
 	f.snapshot = f.snapshot.Apply(limit(2, 29*time.Minute))
 	expect("after a change", true, impression("e", 28*time.Minute, "", ann))

@@ -60,6 +60,16 @@ func (s Set) Has(key Key) bool {
 	return false
 }
 
+// Includes reports whether every key of other is in the set.
+func (s Set) Includes(other Set) bool {
+	for k := range other.All() {
+		if !s.Has(k) {
+			return false
+		}
+	}
+	return true
+}
+
 // Without returns the set less the keys for which drop is true.
 func (s Set) Without(drop func(Key) bool) Set {
 	for i := s.Len() - 1; i >= 0; i-- {

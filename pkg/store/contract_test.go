@@ -19,6 +19,7 @@ func testContract(t *testing.T, s store.Store) {
 	t.Helper()
 	for name, test := range map[string]func(fixture){
 		"an update rewrites a start that it knows and otherwise appends": updatesKeepOthersBytes,
+		"a string that another writer has changed is not called exact":   exactness,
 		"racing updates lose nothing":                                    racingUpdates,
 		"lists keep their order and lose only what is removed":           lists,
 		"each mode treats held fields as it says":                        modes,
@@ -45,6 +46,11 @@ func (f fixture) check(err error) {
 	if err != nil {
 		f.Fatal(err)
 	}
+}
+
+func (f fixture) update(updates []store.Update) error {
+	_, err := f.Update(f.Context(), updates)
+	return err
 }
 
 func (f fixture) get(name string) string {
@@ -85,7 +91,7 @@ func updatesKeepOthersBytes(f fixture) {
 		{true, "stale", "", "", "FDcy"},
 		{true, "FDcy", "", "", ""},
 	} {
-		f.check(f.Update(f.Context(), []store.Update{{
+		f.check(f.update([]store.Update{{
 			Name: "update", Rewrite: step.rewrite, Old: []byte(step.old), New: []byte(step.next), Added: []byte(step.added), ExpireAt: f.later,
 		}}))
 		if got := f.get("update"); got != step.want {
@@ -99,6 +105,16 @@ func updatesKeepOthersBytes(f fixture) {
 	}))
 }
 
+func exactness(f fixture) {
+	f.check(f.Put(f.Context(), "exact 1", []byte("theirs"), f.later))
+	exact, err := f.Update(f.Context(), []store.Update{
+		{Name: "exact 1", Rewrite: true, New: []byte("mine"), ExpireAt: f.later}, {Name: "exact 2", Added: []byte("mine"), ExpireAt: f.later},
+	})
+	if f.check(err); !slices.Equal(exact, []bool{false, false}) {
+		f.Errorf("exact: %v", exact)
+	}
+}
+
 func racingUpdates(f fixture) {
 	var want []byte
 	var writers sync.WaitGroup
@@ -108,7 +124,7 @@ func racingUpdates(f fixture) {
 			for range 50 {
 				old := []byte(f.get("race"))
 				next := slices.Sorted(slices.Values(append(slices.Clone(old), writer)))
-				if err := f.Update(f.Context(), []store.Update{{Name: "race", Rewrite: true, Old: old, New: next, Added: []byte{writer}, ExpireAt: f.later}}); err != nil {
+				if err := f.update([]store.Update{{Name: "race", Rewrite: true, Old: old, New: next, Added: []byte{writer}, ExpireAt: f.later}}); err != nil {
 					f.Error(err)
 				}
 			}
@@ -192,11 +208,11 @@ func fences(f fixture) {
 func expiry(f fixture) {
 	soon := time.Now().Unix() + 2
 	f.check(f.Put(f.Context(), "brief put", []byte("x"), soon))
-	f.check(f.Update(f.Context(), []store.Update{
+	f.check(f.update([]store.Update{
 		{Name: "brief swap", Rewrite: true, New: []byte("x"), ExpireAt: soon}, {Name: "brief append", Added: []byte("x"), ExpireAt: soon},
 		{Name: "lasting", Added: []byte("x"), ExpireAt: f.later},
 	}))
-	f.check(f.Update(f.Context(), []store.Update{{Name: "lasting", Added: []byte("y"), ExpireAt: soon}}))
+	f.check(f.update([]store.Update{{Name: "lasting", Added: []byte("y"), ExpireAt: soon}}))
 	f.check(f.Push(f.Context(), []store.Push{{Name: "brief list", Items: []string{"x"}, ExpireAt: soon}}))
 	f.check(f.WriteHashes(f.Context(), []store.HashWrite{{Name: "brief hash", Mode: store.Raise, Groups: []store.Group{{ExpireAt: soon, Fields: []string{"x"}}}}}))
 	left := func() (n int) {
@@ -224,7 +240,7 @@ func scan(f fixture) {
 		names = append(names, fmt.Sprint("scan:", i))
 		updates = append(updates, store.Update{Name: names[i], Rewrite: true, New: []byte(names[i]), ExpireAt: f.later})
 	}
-	f.check(f.Update(f.Context(), updates))
+	f.check(f.update(updates))
 	found := map[string]bool{}
 	f.check(f.Scan(f.Context(), "scan:", func(names []string) {
 		for _, name := range names {

@@ -13,7 +13,7 @@ func ExampleUpdate() {
 	s := store.NewMemory(time.Now)
 	// Two writers have both read "". Neither loses the other's bytes.
 	for _, mine := range []string{"a", "b"} {
-		if err := s.Update(ctx, []store.Update{{Name: "log", Rewrite: true, New: []byte(mine), Added: []byte(mine), ExpireAt: tomorrow}}); err != nil {
+		if _, err := s.Update(ctx, []store.Update{{Name: "log", Rewrite: true, New: []byte(mine), Added: []byte(mine), ExpireAt: tomorrow}}); err != nil {
 			panic(err)
 		}
 	}

@@ -73,13 +73,11 @@ func (m *Memory) Put(_ context.Context, name string, value []byte, expireAt int6
 }
 
 // Update implements Store.
-func (m *Memory) Update(_ context.Context, updates []Update) error {
-	now := m.lock()
-	defer m.mu.Unlock()
-	for _, u := range updates {
+func (m *Memory) Update(_ context.Context, updates []Update) ([]bool, error) {
+	return answer(m, updates, func(u Update, now int64) (exact bool) {
 		s := m.strings.get(u.Name, now)
 		if rest, unchanged := bytes.CutPrefix(s.value, u.Old); u.Rewrite && unchanged {
-			s.value = slices.Concat(u.New, rest)
+			s.value, exact = slices.Concat(u.New, rest), len(rest) == 0
 		} else {
 			s.value = slices.Concat(s.value, u.Added)
 		}
@@ -88,8 +86,8 @@ func (m *Memory) Update(_ context.Context, updates []Update) error {
 		if len(s.value) == 0 {
 			delete(m.strings, u.Name)
 		}
-	}
-	return nil
+		return exact
+	})
 }
 
 // Push implements Store.

@@ -21,7 +21,9 @@ type Store interface {
 	Get(ctx context.Context, names []string) ([][]byte, error)
 	// Put sets a string, whatever it held.
 	Put(ctx context.Context, name string, value []byte, expireAt int64) error
-	Update(ctx context.Context, updates []Update) error
+	// Update reports which strings are known to have held exactly their New at a
+	// moment when the whole batch was done. Those need not be read back.
+	Update(ctx context.Context, updates []Update) (exact []bool, err error)
 
 	Push(ctx context.Context, pushes []Push) error
 	// Lengths returns how many items each list has.

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	_ "embed"
+	"fmt"
 	"strconv"
 
 	"github.com/valkey-io/valkey-go"
@@ -53,38 +54,89 @@ var updateSource string
 
 var updateScript = newScript(updateSource)
 
-// Update implements Store. Nearly always nobody else has touched the string,
-// and one conditional SET does it all: that costs a third of a script, and
-// leaves the string at its exact size, where APPEND allocates up to twice it.
-func (v *Valkey) Update(ctx context.Context, updates []Update) error {
-	swaps := make([]*Update, 0, len(updates))
+// swapsPerTransaction keeps a transaction, during which the server does nothing else, to about 2 ms.
+const swapsPerTransaction = 2048
+
+// Update implements Store. Nearly always nobody else has touched a string, and
+// one conditional SET swaps it: that costs a third of a script, and leaves the
+// string at its exact size, where APPEND allocates up to twice it. On a single
+// server the last swaps go in one transaction, and so are exact if all succeed.
+func (v *Valkey) Update(ctx context.Context, updates []Update) ([]bool, error) {
+	swaps := make([]int, 0, len(updates))
 	var calls []scriptCall
 	for i := range updates {
 		if u := &updates[i]; u.Rewrite && len(u.New) > 0 {
-			swaps = append(swaps, u)
+			swaps = append(swaps, i)
 		} else {
 			calls = append(calls, u.call())
 		}
 	}
-	err := v.each(ctx, len(swaps), func(i int) valkey.Completed {
-		u := swaps[i]
-		set := v.client.B().Set().Key(u.Name).Value(valkey.BinaryString(u.New))
-		if len(u.Old) == 0 {
-			return set.Nx().ExatTimestamp(u.ExpireAt).Build()
-		}
-		return set.Ifeq(valkey.BinaryString(u.Old)).ExatTimestamp(u.ExpireAt).Build()
-	}, func(i int, r valkey.ValkeyResult) error {
-		err := r.Error()
-		if valkey.IsValkeyNil(err) {
-			calls = append(calls, swaps[i].call())
-			return nil
-		}
-		return err
-	})
-	if err != nil {
-		return err
+	var last []int
+	if !v.cluster {
+		split := max(0, len(swaps)-swapsPerTransaction)
+		swaps, last = swaps[:split], swaps[split:]
 	}
-	return v.run(ctx, updateScript, calls)
+	err := v.each(ctx, len(swaps), func(i int) valkey.Completed { return v.swap(&updates[swaps[i]]) }, func(i int, r valkey.ValkeyResult) error {
+		return orScript(r.Error(), &updates[swaps[i]], &calls)
+	})
+	if err == nil {
+		err = v.run(ctx, updateScript, calls)
+	}
+	if err == nil {
+		calls, err = v.swapTogether(ctx, updates, last)
+	}
+	if err != nil {
+		return nil, err
+	}
+	exact := make([]bool, len(updates))
+	for _, i := range last {
+		exact[i] = len(calls) == 0
+	}
+	return exact, v.run(ctx, updateScript, calls)
+}
+
+func (v *Valkey) swap(u *Update) valkey.Completed {
+	set := v.client.B().Set().Key(u.Name).Value(valkey.BinaryString(u.New))
+	if len(u.Old) == 0 {
+		return set.Nx().ExatTimestamp(u.ExpireAt).Build()
+	}
+	return set.Ifeq(valkey.BinaryString(u.Old)).ExatTimestamp(u.ExpireAt).Build()
+}
+
+// orScript takes a swap's outcome. If another writer came first, it leaves the update to the script.
+func orScript(outcome error, u *Update, calls *[]scriptCall) error {
+	if valkey.IsValkeyNil(outcome) {
+		*calls = append(*calls, u.call())
+		return nil
+	}
+	return outcome
+}
+
+// swapTogether swaps some of the updates at one instant, and returns calls for those that lost a race.
+func (v *Valkey) swapTogether(ctx context.Context, updates []Update, chosen []int) (calls []scriptCall, err error) {
+	if len(chosen) == 0 {
+		return nil, nil
+	}
+	commands := append(make(valkey.Commands, 0, len(chosen)+2), v.client.B().Multi().Build())
+	for _, i := range chosen {
+		commands = append(commands, v.swap(&updates[i]))
+	}
+	var outcomes []valkey.ValkeyMessage
+	replies := v.client.DoMulti(ctx, append(commands, v.client.B().Exec().Build())...)
+	// EXEC would say only that a command was refused, and not why.
+	for i := 0; err == nil && i < len(replies); i++ {
+		err = replies[i].Error()
+	}
+	if err == nil {
+		outcomes, err = replies[len(replies)-1].ToArray()
+	}
+	for i := 0; err == nil && i < len(outcomes); i++ {
+		err = orScript(outcomes[i].Error(), &updates[chosen[i]], &calls)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("valkey: %w", err)
+	}
+	return calls, nil
 }
 
 func (u *Update) call() scriptCall {

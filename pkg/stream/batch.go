@@ -73,9 +73,9 @@ func Retry(ctx context.Context, log *zap.Logger, attempt func() error) error {
 
 // logFetchErrors reports what the client could not mend by itself. It goes on fetching.
 func logFetchErrors(log *zap.Logger, fetches kgo.Fetches) {
-	fetches.EachError(func(topic string, partition int32, err error) {
+	fetches.EachError(func(_ string, partition int32, err error) {
 		if !errors.Is(err, context.Canceled) && !errors.Is(err, context.DeadlineExceeded) && !errors.Is(err, kgo.ErrClientClosed) {
-			log.Error("fetching", zap.String("topic", topic), zap.Int32("partition", partition), zap.Error(err))
+			log.Error("fetching", zap.Int32("partition", partition), zap.Error(err))
 		}
 	})
 }

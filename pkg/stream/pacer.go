@@ -13,7 +13,7 @@ const (
 	// A batch costs several round trips whatever its size. So while at least
 	// busyBatch records arrive in each, batches start no closer than busyPeriod.
 	busyBatch  = 8
-	busyPeriod = 15 * time.Millisecond
+	busyPeriod = 20 * time.Millisecond
 	// fetchWait is enough for a fetch that finds records waiting.
 	fetchWait = 2 * time.Millisecond
 	// backlog records in one fetch are more than a worker handles in backlogWait,

@@ -30,13 +30,12 @@ type port struct {
 	snapshot *catalog.Snapshot
 
 	// The rest serves the flaws, and is reset for each attempt.
-	unsent   []store.Push
-	readBack map[string][]byte
-	stale    bool
+	unsent []store.Push
+	stale  bool
 }
 
 func (p *port) begin(process *process) {
-	p.process, p.unsent, p.readBack, p.stale = process, nil, map[string][]byte{}, false
+	p.process, p.unsent, p.stale = process, nil, false
 	if p.world.flaw == noSyncAfterAppend {
 		p.snapshot = p.world.snapshot
 	}
@@ -74,33 +73,32 @@ func one[E, R any](ctx context.Context, p *port, elements []E, read func(context
 }
 
 func (p *port) Get(ctx context.Context, names []string) ([][]byte, error) {
-	values, err := one(ctx, p, names, p.Store.Get)
-	for i, name := range names {
-		if value, ok := p.readBack[name]; ok {
-			values[i] = value
-			delete(p.readBack, name)
-		}
-	}
-	return values, err
+	return one(ctx, p, names, p.Store.Get)
 }
 
-func (p *port) Update(ctx context.Context, updates []store.Update) error {
-	readBack := p.readBack
-	err := p.process.each(len(updates), func(i int) error {
-		if err := p.Store.Update(ctx, updates[i:i+1]); err != nil || p.world.flaw != readWithEachAppend {
+func (p *port) Update(ctx context.Context, updates []store.Update) ([]bool, error) {
+	var err error
+	exact := make([]bool, len(updates))
+	readsBack := p.world.flaw == readWithEachAppend
+	if p.world.singleServer && !readsBack {
+		err = p.process.each(1, func(int) (err error) {
+			exact, err = p.Store.Update(ctx, updates)
 			return err
-		}
-		values, err := p.Store.Get(ctx, []string{updates[i].Name})
-		readBack[updates[i].Name] = values[0]
-		return err
-	})
+		})
+	} else {
+		err = p.process.each(len(updates), func(i int) error {
+			alone, err := p.Store.Update(ctx, updates[i:i+1])
+			exact[i] = err == nil && readsBack && alone[0]
+			return err
+		})
+	}
 	if err != nil {
-		return err
+		return nil, err
 	}
 	p.stale = p.world.flaw == noSyncAfterAppend
 	unsent := p.unsent
 	p.unsent = nil
-	return p.push(ctx, unsent)
+	return exact, p.push(ctx, unsent)
 }
 
 func (p *port) Push(ctx context.Context, pushes []store.Push) error {

@@ -29,12 +29,17 @@ func TestEveryScheduleEndsAtTheRule(t *testing.T) {
 
 // Each flaw undoes one of the design's ordering steps, from outside the code under test.
 func TestTakingOutAnOrderingStepBreaksTheRule(t *testing.T) {
-	for _, f := range []flaw{indexAfterLogs, readWithEachAppend, noSyncAfterAppend, noSyncAfterWrite, noFence} {
+	// Some races take tens of thousands of schedules to find. The search starts
+	// where it last found one, which only saves time.
+	for f, first := range map[flaw]uint64{indexAfterLogs: 7094, readWithEachAppend: 18362, noSyncAfterAppend: 0, noSyncAfterWrite: 0, noFence: 45229} {
 		t.Run(string(f), func(t *testing.T) {
 			const patience = 300_000
-			for seed := range uint64(patience) {
+			for seed := first; seed < first+patience; seed++ {
 				if err := run(t.Context(), seed, f); err != nil {
 					t.Logf("seed %d: %v", seed, err)
+					if err := run(t.Context(), seed, none); err != nil {
+						t.Errorf("it fails without the flaw too: %v", err)
+					}
 					return
 				}
 			}

@@ -59,8 +59,10 @@ type world struct {
 	flaw flaw
 	// hours is how many the impressions are spread over.
 	hours int
-	store *store.Memory
-	told  oracle.World
+	// singleServer says that a batch of updates is one transaction.
+	singleServer bool
+	store        *store.Memory
+	told         oracle.World
 
 	snapshot  *catalog.Snapshot
 	swept     int
@@ -77,6 +79,7 @@ func run(ctx context.Context, seed uint64, f flaw) error {
 	}
 	w.crashChance = []float64{0, 0.01, 0.04}[w.IntN(3)]
 	w.hours = []int{1, 6}[w.IntN(2)]
+	w.singleServer = w.IntN(3) == 0
 	w.addConsumers()
 	w.change(w.anyPolicy(labels[0]))
 	w.change(catalog.Change{Kind: catalog.PutPackage, Package: catalog.Package{Ref: packages[0], Labels: labels}})

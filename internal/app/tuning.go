@@ -2,6 +2,7 @@ package app
 
 import (
 	"os"
+	"runtime"
 	"runtime/debug"
 )
 
@@ -11,5 +12,14 @@ import (
 func TuneGC() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(400)
+	}
+}
+
+// UseOneThread runs Go code on one thread, unless GOMAXPROCS says otherwise.
+// It is for a program that does one step after another: handing each to
+// another thread costs a tenth of its CPU, and it scales by instances.
+func UseOneThread() {
+	if os.Getenv("GOMAXPROCS") == "" {
+		runtime.GOMAXPROCS(1)
 	}
 }
