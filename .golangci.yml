@@ -65,6 +65,10 @@ linters:
       - path: ^(internal|cmd|test|examples)/
         linters: [revive]
         text: "^exported:"
+      # A rejection is a verdict on a record, and is named as the docs and dead letters name it.
+      - path: ^pkg/event/
+        linters: [errname]
+        text: "`Rejection`"
       # Table tests are long and alike by nature.
       - path: _test\.go$
         linters: [dupl, gocognit, unparam]

@@ -174,7 +174,8 @@ func (l *Logs) view(d *draft, snapshot *catalog.Snapshot, owner identity.Key, da
 // addSubjects adds the sets that have an impression in a log at or after a time.
 func (h *History) addSubjects(place int32, since int64) {
 	log := &h.logs[place]
-	spans := append(h.spans[:0], make([]subject, len(log.sets))...)
+	h.spans = append(h.spans[:0], make([]subject, len(log.sets))...)
+	spans := h.spans
 	for i := len(log.records) - 1; i >= 0; i-- {
 		at, set := log.records[i].at(), log.records[i].set()
 		if at < since {
@@ -194,7 +195,6 @@ func (h *History) addSubjects(place int32, since int64) {
 			h.bySet[span.set], h.subjects = int32(len(h.subjects)), append(h.subjects, span)
 		}
 	}
-	h.spans = spans
 }
 
 // allSubjects returns the subjects. Those of whole logs are found only now,

@@ -25,7 +25,7 @@ import (
 type rig struct {
 	*testing.B
 	*servers.Pipeline
-	back *program.Backends
+	back   *program.Backends
 	valkey *servers.ValkeyServer
 }
 
