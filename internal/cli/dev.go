@@ -3,11 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
-	"maps"
 	"os"
-	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/alecthomas/kong"
@@ -104,35 +100,4 @@ func commandLine() string {
 		return "capline"
 	}
 	return shellWord(path)
-}
-
-var plainWord = regexp.MustCompile(`^[\w./:=@-]+$`)
-
-// shellWord quotes text so that a POSIX shell reads it as one word.
-func shellWord(text string) string {
-	if plainWord.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-}
-
-type devSettingsCommand struct{}
-
-func (devSettingsCommand) Run(commands *root, term *Terminal) error {
-	folder, err := commands.DevFolder.OrDefault()
-	if err != nil {
-		return err
-	}
-	settings, err := folder.Find(func(string) string { return "" })
-	if err != nil {
-		return err
-	}
-	if len(settings) == 0 {
-		return fmt.Errorf("`capline dev` has not run in %s", folder)
-	}
-	return show(term, settings, func() {
-		for _, name := range slices.Sorted(maps.Keys(settings)) {
-			term.Printf("export %s=%s\n", name, shellWord(settings[name]))
-		}
-	})
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"strings"
 
 	"example.com/capline/pkg/adminclient"
 	"example.com/capline/pkg/insight"
@@ -112,11 +111,4 @@ func frequencyTable(term *Terminal, r insight.Report) {
 	}
 	term.Printf("\n")
 	term.Table(rows...)
-}
-
-// bar draws n against the largest of its kind, in eighths of a column. Only zero has no bar.
-func bar(n, most int64) string {
-	const width = 24
-	eighths := int((n*width*8 + most - 1) / max(most, 1))
-	return strings.Repeat("█", eighths/8) + []string{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"}[eighths%8]
 }

@@ -18,7 +18,7 @@ type keysCommand struct {
 
 // keyFile is the setting that names the TMPX keys.
 type keyFile struct {
-	Path string `name:"tmpx-keys" placeholder:"FILE" help:"JWK Set of the TMPX keys."`
+	Path string `name:"tmpx-keys" placeholder:"FILE" help:"JWK Set of the TMPX keys. Opening a token needs the private ones."`
 }
 
 type keysGenerateCommand struct {
@@ -100,11 +100,4 @@ func (c *keysPublicCommand) Run(term *Terminal) error {
 		return showJSON(term, map[string][]tmpx.JWK{"encryption_keys": ring.Keys().ForAdAgents()})
 	}
 	return showJSON(term, ring.Keys().ForIdentityAgent())
-}
-
-// showJSON writes a result that is a JSON document, with or without --json.
-func showJSON[T any](term *Terminal, document T) error {
-	asJSON := *term
-	asJSON.JSON = true
-	return show(&asJSON, document, nil)
 }

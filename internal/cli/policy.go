@@ -5,8 +5,6 @@ import (
 	"context"
 	"fmt"
 	"strconv"
-	"strings"
-	"time"
 
 	"example.com/capline/pkg/admin"
 	"example.com/capline/pkg/adminclient"
@@ -41,31 +39,6 @@ type policyFlags struct {
 func (f policyFlags) policy() (policy.Policy, error) {
 	text := catalogfile.PolicyText{Max: f.Max, Window: f.Window, Suppress: f.Suppress, TimeZone: f.TimeZone, StartsAt: f.StartsAt, EndsAt: f.EndsAt}
 	return text.Policy(policy.StatusOf(!f.Paused))
-}
-
-// describePolicy says all of a policy in a few words.
-func describePolicy(p policy.Policy) string {
-	var parts []string
-	if p.Max > 0 {
-		parts = append(parts, fmt.Sprintf("%d per %s", p.Max, describeWindow(p)))
-	}
-	if p.Suppress != (policy.Window{}) {
-		parts = append(parts, "cooldown "+p.Suppress.String())
-	}
-	if p.TimeZone != "" {
-		parts = append(parts, p.TimeZone)
-	}
-	if p.Status == policy.Paused {
-		parts = append(parts, p.Status.String())
-	}
-	return strings.Join(parts, ", ")
-}
-
-func describeWindow(p policy.Policy) string {
-	if p.Window.Unit == policy.Campaign {
-		return fmt.Sprintf("campaign %s to %s", p.StartsAt.Format(time.RFC3339), p.EndsAt.Format(time.RFC3339))
-	}
-	return p.Window.String()
 }
 
 func policyTable(term *Terminal, policies ...catalogfile.Policy) {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,23 +28,6 @@ type packageArguments struct {
 }
 
 func (a packageArguments) ref() catalog.Ref { return catalog.Ref{Seller: a.Seller, ID: a.ID} }
-
-func packageName(ref catalog.Ref) string { return fmt.Sprintf("package %s %s", ref.Seller, ref.ID) }
-
-func describeLabels(labels []policy.Label) string {
-	texts := make([]string, len(labels))
-	for i, label := range labels {
-		texts[i] = string(label)
-	}
-	return cmp.Or(strings.Join(texts, " "), "no labels")
-}
-
-func describePackage(p catalog.Package) string {
-	if p.Status == policy.Paused {
-		return describeLabels(p.Labels) + ", paused"
-	}
-	return describeLabels(p.Labels)
-}
 
 func packageTable(term *Terminal, packages ...catalog.Package) {
 	rows := [][]string{{"SELLER", "PACKAGE", "STATE", "LABELS"}}

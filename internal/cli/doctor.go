@@ -9,15 +9,11 @@ import (
 	"example.com/capline/pkg/stream"
 )
 
-type opsCommands struct {
-	Doctor doctorCommand `cmd:"" group:"Operate" help:"Check Kafka, Valkey, keys and clocks, and say how to mend what is wrong."`
-}
-
 type doctorCommand struct {
 	Kafka   stream.Config   `embed:""`
 	Stores  program.Stores  `embed:""`
 	History program.History `embed:""`
-	Keys    string          `name:"tmpx-keys" placeholder:"FILE" help:"JWK Set of the private TMPX keys."`
+	Keys    keyFile         `embed:""`
 	Strict  bool            `env:"-" help:"Exit with 1 on a warning too."`
 }
 
@@ -28,7 +24,7 @@ func (c *doctorCommand) Run(ctx context.Context, term *Terminal) error {
 	if c.Stores.CapURL != "" && c.Stores.CapURL != c.Stores.URL {
 		report.Valkey(ctx, "CAPLINE_CAP_VALKEY_URL", c.Stores.CapURL, c.Stores.CapSecurity)
 	}
-	report.Keys(c.Keys)
+	report.Keys(c.Keys.Path)
 
 	rows := [][]string{{"STATUS", "SUBJECT", "DETAIL"}}
 	for _, finding := range report.Findings {

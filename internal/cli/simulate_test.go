@@ -6,37 +6,13 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/capline/internal/cli"
-	"example.com/capline/internal/dev"
-	"example.com/capline/internal/testkit"
 	"example.com/capline/pkg/simulate"
 )
 
-// insightRun runs a command line, checks its status and that it says some text, and returns its output.
-func insightRun(t *testing.T, line string, status int, says string) string {
-	t.Helper()
-	var out, remarks strings.Builder
-	got := cli.Run(t.Context(), strings.Fields(line), strings.NewReader(""), &out, &remarks)
-	if all := strings.Join(strings.Fields(out.String()+remarks.String()), " "); got != status || !strings.Contains(all, says) {
-		t.Errorf("%s: exit %d, and not %d with %q:\n%s%s", line, got, status, says, &out, &remarks)
-	}
-	return out.String()
-}
-
-func insightStack(t *testing.T, settings ...map[string]string) *dev.Stack {
-	folder := t.TempDir()
-	t.Setenv("CAPLINE_DEV_DIR", folder)
-	stack := testkit.StartIn(t, dev.Folder(folder), settings...)
-	if err := stack.AddExample(t.Context()); err != nil {
-		t.Fatal(err)
-	}
-	return stack
-}
-
 func TestASimulationCanBeReportedPreviewedAndInspected(t *testing.T) {
-	stack := insightStack(t)
+	stack := startExample(t)
 	var result simulate.Result
-	if err := json.Unmarshal([]byte(insightRun(t, "simulate --json --visits 600 --rate 0 --users 1 --concurrency 2 --sellers 2", 0, "")), &result); err != nil {
+	if err := json.Unmarshal([]byte(run(t, 0, "", "simulate", "--json", "--visits", "600", "--rate", "0", "--users", "1", "--concurrency", "2", "--sellers", "2")), &result); err != nil {
 		t.Fatal(err)
 	}
 	report := result.Report
@@ -86,19 +62,23 @@ func TestASimulationCanBeReportedPreviewedAndInspected(t *testing.T) {
 		{"policy put --max 1000 --window 1d " + label, 0, "changed"},
 		{"report --csv --by total " + label, 0, fmt.Sprintf(",3,0,%d,%d,%d,0", report.Impressions, report.ContextOnly, report.Over)},
 	} {
-		insightRun(t, c.line, c.status, c.says)
+		status, out, remarks := capline(t, "", strings.Fields(c.line)...)
+		// The widths of columns depend on the traffic.
+		if words := strings.Join(strings.Fields(out+remarks), " "); status != c.status || !strings.Contains(words, c.says) {
+			t.Errorf("%s: status %d, want %d and %q in:\n%s%s", c.line, status, c.status, c.says, out, remarks)
+		}
 	}
 }
 
 func TestASimulationThatFailsOrCleansUpLeavesTheCatalogAsItWas(t *testing.T) {
 	// In Germany every request to Identity Match needs a consent object.
-	insightStack(t, map[string]string{"CAPLINE_TOKEN_COUNTRY": "DE"})
-	before := insightRun(t, "export", 0, "campaign:42")
-	insightRun(t, "simulate --match-token wrong", 1, "401")
-	insightRun(t, "simulate --pixel-secret wrong", 1, "403")
-	insightRun(t, "simulate --sellers 2 --ignoring 3", 2, "--ignoring is from 0 to 2")
-	insightRun(t, "simulate --visits 20 --clean-up", 0, "pixel to cap")
-	if after := insightRun(t, "export", 0, ""); after != before {
+	startExample(t, map[string]string{"CAPLINE_TOKEN_COUNTRY": "DE"})
+	before := run(t, 0, "campaign:42", "export")
+	run(t, 1, "401", "simulate", "--match-token", "wrong")
+	run(t, 1, "403", "simulate", "--pixel-secret", "wrong")
+	run(t, 2, "--ignoring is from 0 to 2", "simulate", "--sellers", "2", "--ignoring", "3")
+	run(t, 0, "pixel to cap", "simulate", "--visits", "20", "--clean-up")
+	if after := run(t, 0, "", "export"); after != before {
 		t.Errorf("the catalog is now\n%s", after)
 	}
 }

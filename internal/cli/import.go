@@ -27,7 +27,7 @@ type importCommand struct {
 	DryRun bool           `name:"dry-run" env:"-" help:"Check every row, and publish nothing. Needs no Kafka."`
 	Format playlog.Config `embed:""`
 
-	Keys    string          `name:"tmpx-keys" placeholder:"FILE" help:"JWK Set of the private keys that open tokens."`
+	Keys    keyFile         `embed:""`
 	Tokens  pixel.Config    `embed:""`
 	History program.History `embed:""`
 	Kafka   stream.Config   `embed:""`
@@ -87,7 +87,7 @@ func (c *importCommand) Run(ctx context.Context, term *Terminal) error {
 }
 
 func (c *importCommand) importer() (*playlog.Importer, error) {
-	keys, err := tmpx.LoadKeyring(c.Keys)
+	keys, err := tmpx.LoadKeyring(c.Keys.Path)
 	if err != nil {
 		return nil, err
 	}
@@ -126,9 +126,7 @@ func (m *meteredFile) Read(p []byte) (int, error) {
 func (m *meteredFile) aside(write func()) {
 	m.drawing.Lock()
 	defer m.drawing.Unlock()
-	if m.progress.bar != nil {
-		_ = m.progress.bar.Clear() // As for Printf.
-	}
+	m.progress.Clear()
 	write()
 }
 

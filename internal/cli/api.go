@@ -6,25 +6,10 @@ import (
 	"fmt"
 	"net/http"
 
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
-
 	"example.com/capline/pkg/admin"
 	"example.com/capline/pkg/adminclient"
 	"example.com/capline/pkg/catalog"
 )
-
-type catalogCommands struct {
-	Policy   policyCommand   `cmd:"" group:"Manage" help:"Put, get, list, pause and delete policies."`
-	Package  packageCommand  `cmd:"" group:"Manage" help:"Put, get, list, pause and delete packages."`
-	Apply    applyCommand    `cmd:"" group:"Manage" help:"Make the catalog match a YAML or JSON file."`
-	Export   exportCommand   `cmd:"" group:"Manage" help:"Print the catalog as a file for apply."`
-	Validate validateCommand `cmd:"" group:"Manage" help:"Check a catalog file, without a server."`
-	History  historyCommand  `cmd:"" group:"Manage" help:"Show what changed and when, newest first."`
-	Sweeps   sweepsCommand   `cmd:"" group:"Manage" help:"Show how far cap state has followed the changes."`
-	Reeval   reevalCommand   `cmd:"" group:"Operate" help:"Compare all cap state with the rule, and repair it."`
-	Erase    eraseCommand    `cmd:"" group:"Operate" help:"Forget identities: their impressions so far, and their caps."`
-}
 
 // apiFlags are embedded by every command that calls the management API.
 type apiFlags struct {
@@ -95,14 +80,4 @@ func replacing(name, old, now string, getErr error, outcome admin.Outcome) strin
 		return fmt.Sprintf("put %s: %s", name, now)
 	}
 	return fmt.Sprintf("changed %s: %s -> %s", name, old, now)
-}
-
-var english = message.NewPrinter(language.English)
-
-// counted writes "1 policy" or "1,200 policies".
-func counted[N int | int64](n N, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return english.Sprintf("%d %s", n, many)
 }

@@ -39,20 +39,3 @@ func (c *historyCommand) Run(ctx context.Context, term *Terminal) error {
 			}
 		})
 }
-
-// describeChange names what a change is about, and says what it put, if anything.
-func describeChange(c admin.Change) (name, now string) {
-	switch {
-	case c.Policy != nil:
-		return "policy " + string(c.Label), describePolicy(c.Policy.Policy)
-	case c.Package != nil:
-		return packageName(c.Package.Ref), describePackage(*c.Package)
-	case c.Label != "":
-		return "policy " + string(c.Label), ""
-	case c.Ref != nil:
-		return packageName(*c.Ref), ""
-	case c.Kind == catalog.Erase:
-		return counted(c.Identities, "identity", "identities"), ""
-	}
-	return "all cap state", ""
-}
