@@ -13,6 +13,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"example.com/capline/internal/must"
 	"example.com/capline/internal/servers"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
@@ -42,8 +43,8 @@ func TestEachExampleCapsAUserAndARetryCountsOnce(t *testing.T) {
 	twice(servers.Tool(t, "kafka-python"), "produce.py", sellerURL, "python", "from-python", strings.ToUpper(maid))
 	p.awaitEligible("go")
 
-	key := must(tmpx.LoadKeyring(p.Settings["CAPLINE_TMPX_KEYS"])).Keys().Keys()[0]
-	token := must(key.Seal(tmpx.NewPlaintext(time.Now(), "US", must(identity.ParseToken("maid:"+maid)))))
+	key := must.Get(tmpx.LoadKeyring(p.Settings["CAPLINE_TMPX_KEYS"])).Keys().Keys()[0]
+	token := must.Get(key.Seal(tmpx.NewPlaintext(time.Now(), "US", must.Get(identity.ParseToken("maid:"+maid)))))
 	signature := pixel.Signatures{Secret: p.Settings["CAPLINE_PIXEL_SECRET"]}.Sign(catalog.Ref{Seller: sellerURL, ID: "go"})
 	twice("go", "run", "./edge", "request-1", "/imp?seller=seller.example&pkg=go&tmpx="+token+"&sig="+signature)
 	p.awaitEligible()
@@ -62,14 +63,14 @@ func TestAnyKeyPartitionerAndCompressionCountAndAbortedRecordsDoNot(t *testing.T
 		impressions++
 		e := event.Exposure{
 			ID: fmt.Sprint("impression-", impressions), At: time.Now().UnixMilli(),
-			Package: catalog.Ref{Seller: sellerURL, ID: pkg}, Identities: []identity.Key{must(identity.ParseKey(maidKey))},
+			Package: catalog.Ref{Seller: sellerURL, ID: pkg}, Identities: []identity.Key{must.Get(identity.ParseKey(maidKey))},
 		}
 		// A client sends a batch uncompressed unless compression makes it smaller.
 		padding := []kgo.RecordHeader{{Key: "padding", Value: make([]byte, 1000)}}
-		must(client.ProduceSync(t.Context(), &kgo.Record{Key: key, Value: e.Append(nil), Headers: padding}).First())
+		must.Get(client.ProduceSync(t.Context(), &kgo.Record{Key: key, Value: e.Append(nil), Headers: padding}).First())
 	}
 	connect := func(options ...kgo.Opt) *kgo.Client {
-		client := must(p.kafka.Client("", append(options, kgo.DefaultProduceTopic(p.kafka.Name(stream.Exposures)))...))
+		client := must.Get(p.kafka.Client("", append(options, kgo.DefaultProduceTopic(p.kafka.Name(stream.Exposures)))...))
 		t.Cleanup(client.Close)
 		return client
 	}
@@ -94,10 +95,10 @@ func TestAnyKeyPartitionerAndCompressionCountAndAbortedRecordsDoNot(t *testing.T
 	// The last thing on two partitions is an aborted transaction, and on two others a commit marker.
 	client := connect(kgo.TransactionalID(p.kafka.Group("edge")), kgo.RecordPartitioner(kgo.RoundRobinPartitioner()))
 	for _, pkg := range []catalog.PackageID{"aborted", "committed", "aborted"} {
-		must(0, client.BeginTransaction())
+		must.Get(0, client.BeginTransaction())
 		send(client, pkg, nil)
 		send(client, pkg, nil)
-		must(0, client.EndTransaction(t.Context(), pkg == "committed"))
+		must.Get(0, client.EndTransaction(t.Context(), pkg == "committed"))
 	}
 
 	p.awaitEligible("aborted")

@@ -12,16 +12,10 @@ import (
 
 	"go.uber.org/zap"
 
+	"example.com/capline/internal/must"
 	"example.com/capline/internal/servers"
 	"example.com/capline/pkg/stream"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 const (
 	sellerURL = "https://seller.example/"
@@ -38,7 +32,7 @@ type pipeline struct {
 
 func start(t *testing.T) pipeline {
 	p := servers.StartPipeline(t, servers.PlainKafka(t), servers.StartValkey(t, servers.ValkeyOptions{}).Settings())
-	kafka := must(stream.Connect(t.Context(), servers.Parse[stream.Config](t, p.Settings), zap.NewNop(), nil))
+	kafka := must.Get(stream.Connect(t.Context(), servers.Parse[stream.Config](t, p.Settings), zap.NewNop(), nil))
 	t.Cleanup(kafka.Close)
 	return pipeline{p, t, kafka}
 }
@@ -47,8 +41,8 @@ func start(t *testing.T) pipeline {
 func (p pipeline) register(pkg string, maximum int) {
 	admin := servers.API{Client: http.DefaultClient, URL: p.PolicyReeval.URL, Token: p.Settings["CAPLINE_ADMIN_TOKEN"]}
 	week := servers.Object{"interval": 7, "unit": "days"}
-	must(0, admin.Call(http.MethodPut, "/v1/policies/package:"+pkg, servers.Object{"window": week, "max_impression_count": maximum}, nil))
-	must(0, admin.Call(http.MethodPut, "/v1/packages", servers.Object{"seller_agent_url": sellerURL, "package_id": pkg, "fcap_keys": []string{"package:" + pkg}}, nil))
+	must.Get(0, admin.Call(http.MethodPut, "/v1/policies/package:"+pkg, servers.Object{"window": week, "max_impression_count": maximum}, nil))
+	must.Get(0, admin.Call(http.MethodPut, "/v1/packages", servers.Object{"seller_agent_url": sellerURL, "package_id": pkg, "fcap_keys": []string{"package:" + pkg}}, nil))
 }
 
 // awaitEligible waits until the MAID is eligible for just these packages.
@@ -75,7 +69,7 @@ func (p pipeline) awaitNoLag(program string, topic stream.Topic) {
 	p.t.Helper()
 	servers.Await(p.t, program+" to have no lag", func() error {
 		committed, err := p.kafka.Admin().FetchOffsets(context.Background(), p.kafka.Group(program))
-		for partition, r := range must(p.kafka.Ranges(context.Background(), topic)) {
+		for partition, r := range must.Get(p.kafka.Ranges(context.Background(), topic)) {
 			if at, _ := committed.Lookup(p.kafka.Name(topic), partition); err == nil && r.End > 0 && at.At != r.End {
 				err = fmt.Errorf("partition %d is at %d of %d", partition, at.At, r.End)
 			}
@@ -91,5 +85,5 @@ func (p pipeline) counted() string {
 		p.t.Fatal(err)
 	}
 	defer response.Body.Close()
-	return regexp.MustCompile(`capline_exposure_worker_events_total\{\w+="counted"\} (\d+)`).FindStringSubmatch(string(must(io.ReadAll(response.Body))))[1]
+	return regexp.MustCompile(`capline_exposure_worker_events_total\{\w+="counted"\} (\d+)`).FindStringSubmatch(string(must.Get(io.ReadAll(response.Body))))[1]
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"go.uber.org/zap"
 
+	"example.com/capline/internal/must"
 	"example.com/capline/internal/servers"
 	"example.com/capline/pkg/policy"
 	"example.com/capline/pkg/store"
@@ -29,12 +30,6 @@ func expect(t *testing.T, r *Report, status Status, subject, text string) {
 }
 
 func TestEachFaultOfATopicComesWithItsRemedy(t *testing.T) {
-	must := func(_ any, err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
 	broker := kfake.MustCluster(kfake.NumBrokers(3))
 	defer broker.Close()
 	config := stream.Config{Brokers: broker.ListenAddrs(), Prefix: "p"}
@@ -45,10 +40,9 @@ func TestEachFaultOfATopicComesWithItsRemedy(t *testing.T) {
 	}
 	expect(t, examine(), Failure, "topic p.exposures", "capline topics create")
 
-	kafka, err := stream.Connect(t.Context(), config, zap.NewNop(), nil)
-	must(nil, err)
+	kafka := must.Get(stream.Connect(t.Context(), config, zap.NewNop(), nil))
 	defer kafka.Close()
-	must(kafka.CreateTopics(t.Context(), stream.Layout{Partitions: 2}, policy.Retention(48*time.Hour)))
+	must.Get(kafka.CreateTopics(t.Context(), stream.Layout{Partitions: 2}, policy.Retention(48*time.Hour)))
 	r := examine()
 	expect(t, r, OK, "Kafka", "brokers: 3")
 	expect(t, r, OK, "topic p.exposures", "partitions: 2, copies: 3")
@@ -60,7 +54,7 @@ func TestEachFaultOfATopicComesWithItsRemedy(t *testing.T) {
 		"p.pixels":         {{Name: "min.insync.replicas", Value: new("1")}},
 		"p.policy-changes": {{Name: "retention.ms", Value: new("1000")}},
 	} {
-		must(kafka.Admin().AlterTopicConfigs(t.Context(), setting, topic))
+		must.Get(kafka.Admin().AlterTopicConfigs(t.Context(), setting, topic))
 	}
 	r = examine()
 	expect(t, r, Warning, "topic p.exposures", "set its retention.ms to 172800000")

@@ -9,6 +9,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"example.com/capline/internal/must"
 	"example.com/capline/pkg/admin"
 	"example.com/capline/pkg/adminclient"
 	"example.com/capline/pkg/catalog"
@@ -123,8 +124,8 @@ func TestASecondInstanceSeesEveryAcknowledgedChange(t *testing.T) {
 	writer := startAPI(t)
 	reader := startInstance(t, writer.kafka)
 	for most := 1; most <= 30; most++ {
-		must(writer.PutPolicy(t.Context(), "a:b", policy.Policy{Max: most, Window: must(policy.ParseWindow("1d"))}))
-		if got := must(reader.Policy(t.Context(), "a:b")); got.Max != most {
+		must.Get(writer.PutPolicy(t.Context(), "a:b", policy.Policy{Max: most, Window: must.Get(policy.ParseWindow("1d"))}))
+		if got := must.Get(reader.Policy(t.Context(), "a:b")); got.Max != most {
 			t.Fatalf("read %d after writing %d", got.Max, most)
 		}
 		writer, reader = reader, writer
@@ -146,7 +147,7 @@ func catalogOf(packages int) catalogfile.File {
 
 func TestPagesHoldEachEntryOnce(t *testing.T) {
 	api := startAPI(t)
-	must(api.Apply(t.Context(), catalogOf(60), adminclient.ApplyOptions{}))
+	must.Get(api.Apply(t.Context(), catalogOf(60), adminclient.ApplyOptions{}))
 	for list, want := range map[string]int{
 		"policies?": 6, "policies?q=N:5": 1, "packages?": 60, "packages?seller_agent_url=s1.example": 20,
 		"packages?fcap_key=campaign:2": 10, "packages?q=pkg+5": 11, "packages?seller_agent_url=s9.example": 0,
@@ -169,7 +170,7 @@ func TestPagesHoldEachEntryOnce(t *testing.T) {
 
 func TestApplyWritesOnlyDifferencesAndDeletesOnlyWithPrune(t *testing.T) {
 	api := startAPI(t)
-	must(api.Apply(t.Context(), catalogOf(20), adminclient.ApplyOptions{}))
+	must.Get(api.Apply(t.Context(), catalogOf(20), adminclient.ApplyOptions{}))
 	smaller := catalogOf(10)
 	smaller.Policies[0].Max = 2
 	for _, step := range []struct {
@@ -182,7 +183,7 @@ func TestApplyWritesOnlyDifferencesAndDeletesOnlyWithPrune(t *testing.T) {
 		{adminclient.ApplyOptions{}, 23, 0, 11},
 		{adminclient.ApplyOptions{Prune: true}, 34, 11, 0},
 	} {
-		got := must(api.Apply(t.Context(), smaller, step.options))
+		got := must.Get(api.Apply(t.Context(), smaller, step.options))
 		if got.Revision != step.revision || len(got.Edits) != step.edits || got.Unlisted != step.unlisted {
 			t.Errorf("%+v: revision %d, %d edits, %d unlisted", step, got.Revision, len(got.Edits), got.Unlisted)
 		}
@@ -206,9 +207,9 @@ func TestApplyListsEveryWrongEntryAndWritesNoneOfTheRest(t *testing.T) {
 func TestHistoryGoesBackThroughPagesAndFilters(t *testing.T) {
 	api := startAPI(t)
 	file := catalogOf(30)
-	must(api.Apply(t.Context(), file, adminclient.ApplyOptions{}))
-	must(api.DeletePolicy(t.Context(), "campaign:0"))
-	must(api.DeletePackage(t.Context(), file.Packages[0].Ref))
+	must.Get(api.Apply(t.Context(), file, adminclient.ApplyOptions{}))
+	must.Get(api.DeletePolicy(t.Context(), "campaign:0"))
+	must.Get(api.DeletePackage(t.Context(), file.Packages[0].Ref))
 	api.expect("GET /v1/history?limit=3", "", 200, `"kind":"delete_policy","fcap_key":"campaign:0"`)
 	for filter, want := range map[adminclient.HistoryFilter][]catalog.Revision{
 		{Before: 6}:                     {5, 4, 3, 2, 1},
@@ -217,7 +218,7 @@ func TestHistoryGoesBackThroughPagesAndFilters(t *testing.T) {
 	} {
 		var got []catalog.Revision
 		for filter.Limit = 2; ; {
-			page := must(api.History(t.Context(), filter))
+			page := must.Get(api.History(t.Context(), filter))
 			for _, entry := range page.Changes {
 				got = append(got, entry.Revision)
 			}
@@ -236,7 +237,7 @@ func BenchmarkApply(b *testing.B) {
 		b.Run(fmt.Sprint(packages), func(b *testing.B) {
 			file := catalogOf(packages)
 			for b.Loop() {
-				must(startAPI(b).Apply(b.Context(), file, adminclient.ApplyOptions{}))
+				must.Get(startAPI(b).Apply(b.Context(), file, adminclient.ApplyOptions{}))
 			}
 		})
 	}

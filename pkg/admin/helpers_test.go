@@ -11,6 +11,7 @@ import (
 	"go.uber.org/zap"
 
 	"example.com/capline/internal/apispec"
+	"example.com/capline/internal/must"
 	"example.com/capline/pkg/admin"
 	"example.com/capline/pkg/adminclient"
 	"example.com/capline/pkg/policy"
@@ -18,13 +19,6 @@ import (
 )
 
 const token = "the token of these tests"
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 // instance is one management API, whose every raw response is held to the OpenAPI document.
 type instance struct {
@@ -39,22 +33,22 @@ type instance struct {
 func loadSpec(t testing.TB) apispec.Spec { return apispec.Load(t, "../../schemas/openapi/admin.yaml") }
 
 func startAPI(t testing.TB) *instance {
-	broker := must(kfake.NewCluster(kfake.NumBrokers(1)))
+	broker := must.Get(kfake.NewCluster(kfake.NumBrokers(1)))
 	t.Cleanup(broker.Close)
-	kafka := must(stream.Connect(t.Context(), stream.Config{Brokers: broker.ListenAddrs()}, zap.NewNop(), nil))
+	kafka := must.Get(stream.Connect(t.Context(), stream.Config{Brokers: broker.ListenAddrs()}, zap.NewNop(), nil))
 	t.Cleanup(kafka.Close)
-	must(kafka.CreateTopics(t.Context(), stream.Layout{Partitions: 1}, policy.DefaultRetention))
+	must.Get(kafka.CreateTopics(t.Context(), stream.Layout{Partitions: 1}, policy.DefaultRetention))
 	return startInstance(t, kafka)
 }
 
 func startInstance(t testing.TB, kafka *stream.Cluster) *instance {
-	feed := must(kafka.Catalog(t.Context()))
+	feed := must.Get(kafka.Catalog(t.Context()))
 	t.Cleanup(feed.Close)
 	config := admin.Config{Token: token, ExtraTokens: []string{"old"}}
-	server := must(admin.New(config, admin.Dependencies{Catalog: feed, Retention: policy.DefaultRetention}, zap.NewNop(), nil))
+	server := must.Get(admin.New(config, admin.Dependencies{Catalog: feed, Retention: policy.DefaultRetention}, zap.NewNop(), nil))
 	web := httptest.NewServer(server)
 	t.Cleanup(web.Close)
-	client := must(adminclient.New(adminclient.Config{URL: web.URL, Token: token}))
+	client := must.Get(adminclient.New(adminclient.Config{URL: web.URL, Token: token}))
 	return &instance{client, t, kafka, server, web.URL, loadSpec(t)}
 }
 
@@ -67,14 +61,14 @@ func (a *instance) expect(request, body string, status int, text string) string 
 func (a *instance) expectWith(token, request, body string, status int, text string) string {
 	a.t.Helper()
 	method, target, _ := strings.Cut(request, " ")
-	out := must(http.NewRequestWithContext(a.t.Context(), method, a.url+target, strings.NewReader(body)))
+	out := must.Get(http.NewRequestWithContext(a.t.Context(), method, a.url+target, strings.NewReader(body)))
 	out.Header.Set("Authorization", "Bearer "+token)
 	response, err := http.DefaultClient.Do(out)
 	if err != nil {
 		a.t.Fatal(err)
 	}
 	defer response.Body.Close()
-	answer := must(io.ReadAll(response.Body))
+	answer := must.Get(io.ReadAll(response.Body))
 	if response.StatusCode != status || !strings.Contains(string(answer), text) {
 		a.t.Errorf("%s %.200s: got %d %s, want %d and %s", request, body, response.StatusCode, answer, status, text)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"example.com/capline/internal/apispec"
 	"example.com/capline/internal/dev"
+	"example.com/capline/internal/must"
 	"example.com/capline/internal/testkit"
 	"example.com/capline/pkg/match"
 )
@@ -18,7 +19,7 @@ func TestInsightRoutesAnswerAsDocumentedAndNameWhatIsWrong(t *testing.T) {
 		t.Fatal(err)
 	}
 	user := []match.Identity{{Type: "rampid", Token: "abc"}, {Type: "id5", Token: "def"}}
-	token := must(stack.Visitor().Match(ctx, dev.Package42.Seller, user)).Chunks
+	token := must.Get(stack.Visitor().Match(ctx, dev.Package42.Seller, user)).Chunks
 	for id := range strings.FieldsSeq("1 2 3 4 5") {
 		if err := stack.Visitor().Fire(ctx, dev.Package42, id, token); err != nil {
 			t.Fatal(err)
@@ -69,13 +70,13 @@ func TestInsightRoutesAnswerAsDocumentedAndNameWhatIsWrong(t *testing.T) {
 		{reports + "0", ``, 404, `no package has ever had it`},
 	} {
 		method, target, _ := strings.Cut(c.request, " ")
-		out := must(http.NewRequestWithContext(ctx, method, stack.Settings[dev.AdminURL]+target, strings.NewReader(c.body)))
+		out := must.Get(http.NewRequestWithContext(ctx, method, stack.Settings[dev.AdminURL]+target, strings.NewReader(c.body)))
 		out.Header.Set("Authorization", "Bearer "+stack.Settings[dev.AdminToken])
 		response, err := http.DefaultClient.Do(out)
 		if err != nil {
 			t.Fatal(err)
 		}
-		answer := must(io.ReadAll(response.Body))
+		answer := must.Get(io.ReadAll(response.Body))
 		response.Body.Close()
 		if text := string(answer); response.StatusCode != c.status || !strings.Contains(text, c.says) || strings.Contains(text, "secret") {
 			t.Errorf("%s %s: got %d %s", c.request, c.body, response.StatusCode, text)
@@ -88,7 +89,7 @@ func TestInsightRoutesAnswerAsDocumentedAndNameWhatIsWrong(t *testing.T) {
 			t.Errorf("%s: %v", c.request, err)
 		}
 	}
-	if now := must(stack.Catalog.Sync(ctx)).Revision(); now != revision {
+	if now := must.Get(stack.Catalog.Sync(ctx)).Revision(); now != revision {
 		t.Errorf("the catalog went from revision %d to %d", revision, now)
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"example.com/capline/internal/app"
 	"example.com/capline/internal/dev"
+	"example.com/capline/internal/must"
 	"example.com/capline/internal/program"
 	"example.com/capline/internal/testkit"
 	"example.com/capline/pkg/admin"
@@ -28,12 +29,12 @@ func startPipeline(t *testing.T) pipeline {
 		t.Fatal(err)
 	}
 	url := stack.Settings[dev.AdminURL]
-	client := must(adminclient.New(adminclient.Config{URL: url, Token: token}))
+	client := must.Get(adminclient.New(adminclient.Config{URL: url, Token: token}))
 	return pipeline{&instance{Client: client, t: t, url: url, spec: loadSpec(t)}, stack}
 }
 
 func (p pipeline) match(user string) match.Response {
-	return must(p.stack.Visitor().Match(p.t.Context(), dev.Package42.Seller, []match.Identity{{Type: "rampid", Token: user}}, dev.Package42.ID))
+	return must.Get(p.stack.Visitor().Match(p.t.Context(), dev.Package42.Seller, []match.Identity{{Type: "rampid", Token: user}}, dev.Package42.ID))
 }
 
 func (p pipeline) expectEligible(user string, want bool) {
@@ -79,7 +80,7 @@ func TestAnAuditFindsWhatARepairMends(t *testing.T) {
 	t.Parallel()
 	p := startPipeline(t)
 	p.capUsers("abc", "def")
-	key := must(p.Inspect(t.Context(), []string{"rampid:abc"}, 0)).Identities[0].Key
+	key := must.Get(p.Inspect(t.Context(), []string{"rampid:abc"}, 0)).Identities[0].Key
 	if err := p.stack.Caps.DeleteCap(t.Context(), key, []catalog.Ref{dev.Package42}); err != nil {
 		t.Fatal(err)
 	}
@@ -87,9 +88,9 @@ func TestAnAuditFindsWhatARepairMends(t *testing.T) {
 	p.expectEligible("abc", true)
 
 	p.expect("POST /v1/repair", "", 200, `"revision":6`)
-	must(p.AwaitSweep(t.Context(), 6, nil))
+	must.Get(p.AwaitSweep(t.Context(), 6, nil))
 	p.expectEligible("abc", false)
-	if found := must(p.Audit(t.Context(), nil)); found.Done != 2 || found.Changed() != 0 {
+	if found := must.Get(p.Audit(t.Context(), nil)); found.Done != 2 || found.Changed() != 0 {
 		t.Errorf("after the repair: %+v", found)
 	}
 }

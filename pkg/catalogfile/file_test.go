@@ -13,19 +13,13 @@ import (
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
 
+	"example.com/capline/internal/must"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/catalogfile"
 	"example.com/capline/pkg/policy"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-var sample = string(must(os.ReadFile("testdata/catalog.yaml")))
+var sample = string(must.Get(os.ReadFile("testdata/catalog.yaml")))
 
 func edited(pairs ...string) string {
 	text := strings.NewReplacer(pairs...).Replace(sample)
@@ -78,7 +72,7 @@ func TestTheSampleIsReadAsItIsWritten(t *testing.T) {
 		`"starts_at":"2027-03-01T00:00:00Z","ends_at":"2027-03-29T00:00:00+02:00","active":false}],"packages":[` +
 		`{"seller_agent_url":"https://seller-a.example/","package_id":"pkg-42","fcap_keys":["campaign:42","advertiser:13"],"active":true},` +
 		`{"seller_agent_url":"https://seller-b.example/","package_id":"Frühling #1","fcap_keys":["campaign:spring"],"active":false}]}`
-	if got := string(must(json.Marshal(read(t, sample)))); got != want {
+	if got := string(must.Get(json.Marshal(read(t, sample)))); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }
@@ -87,7 +81,7 @@ func TestFilesAsPeopleSaveAndTypeThemSayTheSame(t *testing.T) {
 	clean := read(t, sample)
 	for name, text := range map[string]string{
 		"byte order mark": "\ufeff" + sample,
-		"UTF-16":          must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(sample)),
+		"UTF-16":          must.Get(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(sample)),
 		"CRLF":            edited("\n", "\r\n"),
 		"letter case":     edited("policies", "Policies", "package_id", "PACKAGE_ID", "days", "Days", "false", "FALSE", "1d", "1D"),
 		"words":           edited("false", "no", "1d", "1 day", "unit: days", "unit: day"),
@@ -97,8 +91,8 @@ func TestFilesAsPeopleSaveAndTypeThemSayTheSame(t *testing.T) {
 		"documents":       "---\n" + edited("packages:", "---\n# nothing\n---\npackages:") + "...\n",
 		"anchors":         "x-base: &base {window: 1d, max_impression_count: 9}\n" + edited("    window: 1d", "    <<: *base\n    x-owner: Kim"),
 		"exported":        written(clean),
-		"JSON":            string(must(json.Marshal(clean))),
-		"JSON with tabs":  strings.ReplaceAll(string(must(json.MarshalIndent(clean, "", "\t"))), "/", `\/`),
+		"JSON":            string(must.Get(json.Marshal(clean))),
+		"JSON with tabs":  strings.ReplaceAll(string(must.Get(json.MarshalIndent(clean, "", "\t"))), "/", `\/`),
 	} {
 		t.Run(name, func(t *testing.T) {
 			if changes := read(t, text).Changes(snapshotOf(clean), true); len(changes) > 0 {
@@ -169,7 +163,7 @@ func TestWhatOnlyLooksRightGivesAWarning(t *testing.T) {
 		edited("pkg-42", "pkg\u201142"):        "look-alike",
 		edited("pkg-42", "“pkg-42”"):           "look-alike",
 	} {
-		got := must(catalogfile.Read(strings.NewReader(text), policy.DefaultRetention)).Warnings
+		got := must.Get(catalogfile.Read(strings.NewReader(text), policy.DefaultRetention)).Warnings
 		if (len(got) > 0) != (want != "") || !strings.Contains(fmt.Sprint(got), want) {
 			t.Errorf("got %v, want %q", got, want)
 		}
@@ -180,7 +174,7 @@ func TestTheSchemaAndTheReaderAgree(t *testing.T) {
 	schema := jsonschema.NewCompiler().MustCompile("../../schemas/catalog.schema.json")
 	clean := read(t, sample)
 	for text, valid := range map[string]bool{
-		sample: true, string(must(json.Marshal(clean))): true, written(clean): true, written(catalogfile.File{}): true,
+		sample: true, string(must.Get(json.Marshal(clean))): true, written(clean): true, written(catalogfile.File{}): true,
 		edited("1d", "1mo"): true, edited("30m", "2 weeks"): true, edited("count: 1000", "count: 10000"): true,
 		edited("30m", "1mo"): false, edited("30m", "{interval: 1, unit: months}"): false, edited("1d", "0d"): false,
 		edited("count: 1000", "count: 10001"): false, edited("    window: 1d\n", ""): false, edited("suppress", "cooldown"): false,
@@ -193,7 +187,7 @@ func TestTheSchemaAndTheReaderAgree(t *testing.T) {
 		if err := yaml.Unmarshal([]byte(text), &document); err != nil {
 			t.Fatal(err)
 		}
-		err := schema.Validate(must(jsonschema.UnmarshalJSON(bytes.NewReader(must(json.Marshal(document))))))
+		err := schema.Validate(must.Get(jsonschema.UnmarshalJSON(bytes.NewReader(must.Get(json.Marshal(document))))))
 		if _, problems := problemsOf(text); (err == nil) != valid || (problems == "") != valid {
 			t.Errorf("want valid = %v; the schema says %v, and the reader %q, of:\n%s", valid, err, problems, text)
 		}
@@ -202,7 +196,7 @@ func TestTheSchemaAndTheReaderAgree(t *testing.T) {
 
 func FuzzAValidFileSurvivesAnExport(f *testing.F) {
 	f.Add(sample)
-	f.Add(string(must(json.Marshal(read(f, sample)))))
+	f.Add(string(must.Get(json.Marshal(read(f, sample)))))
 	f.Add("x-a: &a {fcap_keys: [a:b], seller_agent_url: a.example}\npackages: [{<<: *a, package_id: '~'}]")
 	f.Fuzz(func(t *testing.T, text string) {
 		file, problems := problemsOf(text)

@@ -15,6 +15,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
+	"example.com/capline/internal/must"
 	"example.com/capline/internal/servers"
 )
 
@@ -124,7 +125,7 @@ func (b *tab) fits(name string) {
 			b.t.Errorf("%s is wider than %d pixels", name, width)
 		}
 		if folder := os.Getenv("CONSOLE_SCREENSHOTS"); folder != "" {
-			picture := must(chromedp.Run(b.ctx, chromedp.FullScreenshot(100)))
+			picture := must.Get(chromedp.Run(b.ctx, chromedp.FullScreenshot(100)))
 			if err := os.WriteFile(filepath.Join(folder, fmt.Sprintf("%s-%d.png", name, width)), picture, 0o600); err != nil {
 				b.t.Fatal(err)
 			}

@@ -8,22 +8,16 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/capline/internal/must"
 	"example.com/capline/pkg/console"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func TestEveryFileIsServedUnderTheContentSecurityPolicy(t *testing.T) {
-	for _, name := range must(fs.Glob(os.DirFS("static"), "*")) {
+	for _, name := range must.Get(fs.Glob(os.DirFS("static"), "*")) {
 		response := httptest.NewRecorder()
 		console.Handler().ServeHTTP(response, httptest.NewRequest(http.MethodGet, "/"+strings.TrimSuffix(name, "index.html"), nil))
 		policy := response.Header().Get("Content-Security-Policy")
-		if response.Body.String() != string(must(os.ReadFile("static/"+name))) || !strings.HasPrefix(policy, "default-src 'none'") || strings.Contains(policy, "unsafe") {
+		if response.Body.String() != string(must.Get(os.ReadFile("static/"+name))) || !strings.HasPrefix(policy, "default-src 'none'") || strings.Contains(policy, "unsafe") {
 			t.Errorf("%s: status %d, policy %q", name, response.Code, policy)
 		}
 	}

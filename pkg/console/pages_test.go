@@ -13,6 +13,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"example.com/capline/internal/dev"
+	"example.com/capline/internal/must"
 	"example.com/capline/internal/testkit"
 	"example.com/capline/pkg/adminclient"
 	"example.com/capline/pkg/catalog"
@@ -30,7 +31,7 @@ type deployment struct {
 
 func signIn(t *testing.T, settings ...map[string]string) deployment {
 	stack := testkit.Start(t, settings...)
-	api := must(adminclient.New(adminclient.Config{URL: stack.Settings[dev.AdminURL], Token: stack.Settings[dev.AdminToken]}))
+	api := must.Get(adminclient.New(adminclient.Config{URL: stack.Settings[dev.AdminURL], Token: stack.Settings[dev.AdminToken]}))
 	d := deployment{openTab(t, stack.Settings[dev.AdminURL]), stack, api}
 	d.enter("token", stack.Settings[dev.AdminToken]+kb.Enter)
 	d.see("Pixels a second")
@@ -40,10 +41,10 @@ func signIn(t *testing.T, settings ...map[string]string) deployment {
 // serve registers a package under campaign:42, which allows five a week, and shows it to user n of users n times.
 func (d deployment) serve(ref catalog.Ref, users int) {
 	ctx, visitor := d.t.Context(), d.stack.Visitor()
-	must(d.api.PutPolicy(ctx, "campaign:42", policy.Policy{Max: 5, Window: must(policy.ParseWindow("7d"))}))
-	must(d.api.PutPackage(ctx, catalog.Package{Ref: ref, Labels: []policy.Label{"campaign:42"}}))
+	must.Get(d.api.PutPolicy(ctx, "campaign:42", policy.Policy{Max: 5, Window: must.Get(policy.ParseWindow("7d"))}))
+	must.Get(d.api.PutPackage(ctx, catalog.Package{Ref: ref, Labels: []policy.Label{"campaign:42"}}))
 	for n := 1; n <= users; n++ {
-		token := must(visitor.Match(ctx, ref.Seller, []match.Identity{{Type: "rampid", Token: fmt.Sprint("user", n)}})).Chunks
+		token := must.Get(visitor.Match(ctx, ref.Seller, []match.Identity{{Type: "rampid", Token: fmt.Sprint("user", n)}})).Chunks
 		for i := range n {
 			if err := visitor.Fire(ctx, ref, fmt.Sprint(n, "-", i), token); err != nil {
 				d.t.Fatal(err)
@@ -102,13 +103,13 @@ func TestAPolicyIsSavedOnlyAfterItsPreview(t *testing.T) {
 	d.enter("max_impression_count", "2"+kb.Enter)
 	d.see("Newly capped 3 Freed 0")
 	d.fits("editor")
-	if got := must(d.api.Policy(t.Context(), "campaign:42")); got.Max != 5 {
+	if got := must.Get(d.api.Policy(t.Context(), "campaign:42")); got.Max != 5 {
 		t.Errorf("the maximum is %d before it is saved", got.Max)
 	}
 	d.press("Save policy")
 	d.see("Saved campaign:42", "2 per 7 days")
 	d.fits("policies")
-	must(d.api.AwaitSweep(t.Context(), d.stack.Catalog.Snapshot().Revision(), nil))
+	must.Get(d.api.AwaitSweep(t.Context(), d.stack.Catalog.Snapshot().Revision(), nil))
 
 	d.press("Edit campaign:42")
 	d.press("Delete…")
@@ -120,7 +121,7 @@ func TestAPolicyIsSavedOnlyAfterItsPreview(t *testing.T) {
 func TestOpeningAndSavingAPolicyLosesNoneOfIt(t *testing.T) {
 	d := signIn(t)
 	text := catalogfile.PolicyText{Max: "9", Window: "campaign", Suppress: "90s", TimeZone: "Asia/Tokyo", StartsAt: "2027-03-01", EndsAt: "2027-03-20 12:30:15"}
-	must(d.api.PutPolicy(t.Context(), "a:b", must(text.Policy(policy.Paused))))
+	must.Get(d.api.PutPolicy(t.Context(), "a:b", must.Get(text.Policy(policy.Paused))))
 	d.press("Policies")
 	d.see("a:b")
 	d.press("Edit a:b")
@@ -137,7 +138,7 @@ func TestPackagesAreMadeSearchedAndPaged(t *testing.T) {
 	for i := range 60 {
 		file.Packages = append(file.Packages, catalog.Package{Ref: catalog.Ref{Seller: "https://a.example/", ID: catalog.PackageID(fmt.Sprint("pkg-", 100+i))}})
 	}
-	must(d.api.Apply(t.Context(), file, adminclient.ApplyOptions{}))
+	must.Get(d.api.Apply(t.Context(), file, adminclient.ApplyOptions{}))
 	d.press("Packages")
 	d.see("pkg-149")
 	d.press("Next")
@@ -209,7 +210,7 @@ func TestAnotherSiteCannotActForSomeoneWhoIsSignedIn(t *testing.T) {
 	d := signIn(t)
 	d.do(chromedp.Navigate(otherSite(t)))
 	evaluate[string](d.tab, `fetch(%q, {method: "POST", mode: "no-cors", credentials: "include"}).then(r => r.type)`, d.stack.Settings[dev.AdminURL]+"/v1/repair")
-	if history := must(d.api.History(t.Context(), adminclient.HistoryFilter{})); len(history.Changes) > 0 {
+	if history := must.Get(d.api.History(t.Context(), adminclient.HistoryFilter{})); len(history.Changes) > 0 {
 		t.Errorf("the other site made %+v", history.Changes)
 	}
 }

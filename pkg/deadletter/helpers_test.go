@@ -12,18 +12,12 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"go.uber.org/zap"
 
+	"example.com/capline/internal/must"
 	"example.com/capline/pkg/deadletter"
 	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/policy"
 	"example.com/capline/pkg/stream"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 // site is a broker with Capline's topics.
 type site struct {
@@ -37,12 +31,12 @@ type site struct {
 
 func start(t *testing.T) *site {
 	t.Parallel()
-	s := &site{t: t, broker: must(kfake.NewCluster(kfake.NumBrokers(1)))}
+	s := &site{t: t, broker: must.Get(kfake.NewCluster(kfake.NumBrokers(1)))}
 	t.Cleanup(s.broker.Close)
-	s.kafka = must(stream.Connect(t.Context(), stream.Config{Brokers: s.broker.ListenAddrs()}, zap.NewNop(), nil))
+	s.kafka = must.Get(stream.Connect(t.Context(), stream.Config{Brokers: s.broker.ListenAddrs()}, zap.NewNop(), nil))
 	t.Cleanup(s.kafka.Close)
-	must(s.kafka.CreateTopics(t.Context(), stream.Layout{Partitions: 1}, policy.DefaultRetention))
-	s.publisher = must(s.kafka.Publisher(""))
+	must.Get(s.kafka.CreateTopics(t.Context(), stream.Layout{Partitions: 1}, policy.DefaultRetention))
+	s.publisher = must.Get(s.kafka.Publisher(""))
 	t.Cleanup(s.publisher.Close)
 	return s
 }
@@ -58,26 +52,28 @@ func (s *site) consume() {
 		return nil
 	}})
 	var running sync.WaitGroup
-	running.Go(func() { must(0, consumer.Run(s.t.Context())) })
+	running.Go(func() { must.Get(0, consumer.Run(s.t.Context())) })
 	s.t.Cleanup(running.Wait)
 }
 
 func (s *site) publish(topic stream.Topic, records ...*kgo.Record) {
-	must(0, s.publisher.Publish(s.t.Context(), topic, records...))
+	must.Get(0, s.publisher.Publish(s.t.Context(), topic, records...))
 }
 
 func (s *site) records(topic stream.Topic) (all []*kgo.Record) {
-	must(0, s.kafka.Read(s.t.Context(), topic, must(s.kafka.Ranges(s.t.Context(), topic)), func(_ context.Context, b *stream.Batch) error {
+	must.Get(0, s.kafka.Read(s.t.Context(), topic, must.Get(s.kafka.Ranges(s.t.Context(), topic)), func(_ context.Context, b *stream.Batch) error {
 		all = append(all, b.Records...)
 		return nil
 	}))
 	return all
 }
 
-func (s *site) scan() *deadletter.Index { return must(deadletter.Scan(s.t.Context(), s.kafka, nil)) }
+func (s *site) scan() *deadletter.Index {
+	return must.Get(deadletter.Scan(s.t.Context(), s.kafka, nil))
+}
 
 func (s *site) redrive(f deadletter.Filter, options deadletter.RedriveOptions) string {
-	return fmt.Sprintf("%+v", must(s.scan().Redrive(s.t.Context(), f, options)))
+	return fmt.Sprintf("%+v", must.Get(s.scan().Redrive(s.t.Context(), f, options)))
 }
 
 // awaitGroups waits until the groups are as given: "reason topic waiting/failed again/redriven".
@@ -85,7 +81,7 @@ func (s *site) awaitGroups(want ...string) {
 	s.t.Helper()
 	for deadline := time.Now().Add(20 * time.Second); ; time.Sleep(10 * time.Millisecond) {
 		var got []string
-		for _, g := range must(s.scan().Groups(deadletter.Filter{})) {
+		for _, g := range must.Get(s.scan().Groups(deadletter.Filter{})) {
 			got = append(got, fmt.Sprintf("%s %s %d/%d/%d", g.Reason, g.Topic, g.Waiting, g.FailedAgain, g.Redriven))
 		}
 		if fmt.Sprint(got) == fmt.Sprint(want) {

@@ -9,6 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"example.com/capline/internal/must"
 	"example.com/capline/pkg/deadletter"
 	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/stream"
@@ -34,7 +35,7 @@ func TestARecordWithSeveralLettersCountsOnce(t *testing.T) {
 		letter("capline.pixels", 1, "malformed", nil),
 		letter("capline.exposures", 5, "malformed", nil), letter("capline.exposures", 1, "malformed", nil), letter("capline.exposures", 5, "malformed", nil))
 	want := deadletter.Group{Reason: "malformed", Topic: "exposures", Waiting: 2, Oldest: produced.Add(time.Millisecond), Newest: produced.Add(5 * time.Millisecond), Example: "the cause"}
-	if groups := must(s.scan().Groups(all)); len(groups) != 2 || groups[0] != want || groups[1].Waiting != 1 {
+	if groups := must.Get(s.scan().Groups(all)); len(groups) != 2 || groups[0] != want || groups[1].Waiting != 1 {
 		t.Errorf("the groups are %+v", groups)
 	}
 	s.wantRedrive(all, once, deadletter.Outcome{Sent: sent{"exposures": 2, "pixels": 1}})
@@ -121,7 +122,7 @@ func TestARedriveThatFailsLosesNothing(t *testing.T) {
 	}
 	s.publish(stream.DeadLetters, letters...)
 	limit := func(bytes string) {
-		must(s.kafka.Admin().AlterTopicConfigs(t.Context(), []kadm.AlterConfig{{Name: "max.message.bytes", Value: &bytes}}, "capline.exposures"))
+		must.Get(s.kafka.Admin().AlterTopicConfigs(t.Context(), []kadm.AlterConfig{{Name: "max.message.bytes", Value: &bytes}}, "capline.exposures"))
 	}
 	limit("1")
 	if _, err := s.scan().Redrive(t.Context(), all, once); err == nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/vmihailenco/msgpack/v5"
 
+	"example.com/capline/internal/must"
 	"example.com/capline/pkg/deadletter"
 	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/stream"
@@ -16,7 +17,7 @@ func TestShowHidesTokensAndPagesUnlessAsked(t *testing.T) {
 	s := start(t)
 	token, page := "k1.secret"+strings.Repeat("A", 80), "https://secret.example/page"
 	url := "/imp?seller=ads.example&pkg=pkg-1&tmpx=" + token + "&ref=" + page
-	keyed := letter("capline.exposures", 3, "invalid_field", must(msgpack.Marshal(map[string]any{
+	keyed := letter("capline.exposures", 3, "invalid_field", must.Get(msgpack.Marshal(map[string]any{
 		"v": 1, "package_id": "pkg-3", "impression_id": token, "identities": []string{"secret@example.com"}, "id": page, page: []any{[]int{1}},
 	})))
 	keyed.Key = []byte("secret")

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"example.com/capline/internal/must"
 	"example.com/capline/internal/oracle"
 	"example.com/capline/pkg/capstate"
 	"example.com/capline/pkg/catalog"
@@ -34,21 +35,14 @@ var (
 	stray   = catalog.Ref{Seller: "https://c.example/", ID: "unregistered"}
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func quietly(_, _ int64) {}
 
 func keyOf(name string) identity.Key {
-	return identity.Resolver{}.Keys(must(identity.RampID.Token(name)))[0]
+	return identity.Resolver{}.Keys(must.Get(identity.RampID.Token(name)))[0]
 }
 
 func limit(most int, window string) policy.Policy {
-	return policy.Policy{Max: most, Window: must(policy.ParseWindow(window))}
+	return policy.Policy{Max: most, Window: must.Get(policy.ParseWindow(window))}
 }
 
 func putPolicy(label policy.Label, p policy.Policy) catalog.Change {
@@ -95,7 +89,7 @@ func appendAll(t testing.TB, logs *exposure.Logs, snapshot *catalog.Snapshot, ev
 		for i := range some {
 			impressions[i] = exposure.ImpressionOf(&some[i])
 		}
-		must(logs.Append(t.Context(), snapshot, impressions))
+		must.Get(logs.Append(t.Context(), snapshot, impressions))
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"example.com/capline/internal/must"
 	"example.com/capline/internal/oracle"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
@@ -21,11 +22,11 @@ func (w *world) inspect(names ...string) insight.Inspection {
 	for _, name := range names {
 		question.Identities = append(question.Identities, []identity.Key{keyOf(name)})
 	}
-	return must(w.reader(insight.Config{}).Inspect(w.t.Context(), w.snapshot, question))
+	return must.Get(w.reader(insight.Config{}).Inspect(w.t.Context(), w.snapshot, question))
 }
 
 func TestAnInspectionExplainsEachKindOfStanding(t *testing.T) {
-	paused, cooling, both, local := limit(2, "1d"), policy.Policy{Suppress: must(policy.ParseWindow("90m"))}, limit(2, "1d"), limit(1, "1d")
+	paused, cooling, both, local := limit(2, "1d"), policy.Policy{Suppress: must.Get(policy.ParseWindow("90m"))}, limit(2, "1d"), limit(1, "1d")
 	paused.Status, both.Suppress, local.TimeZone = policy.Paused, cooling.Suppress, "Asia/Tokyo"
 	ended := limit(1, "campaign")
 	ended.StartsAt, ended.EndsAt = noon.Add(-5*time.Hour), noon.Add(-time.Minute)
@@ -120,7 +121,7 @@ func TestAnInspectionFindsStoredStateThatIsWrong(t *testing.T) {
 func TestAnInspectionGivesTheOraclesExpiryForAnyIdentity(t *testing.T) {
 	for seed := range uint64(5) {
 		p := limit(2+int(seed), "3d")
-		p.Suppress = must(policy.ParseWindow("6h"))
+		p.Suppress = must.Get(policy.ParseWindow("6h"))
 		w := newWorld(t, putPolicy(campaign, p), putPackage(display, campaign))
 		w.add(traffic(seed, noon, 5*day, 40, 14, display, stray)...)
 		state := w.CapState(noon)

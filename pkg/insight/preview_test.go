@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"example.com/capline/internal/must"
 	"example.com/capline/internal/oracle"
 	"example.com/capline/internal/testkit"
 	"example.com/capline/pkg/catalog"
@@ -51,16 +52,16 @@ func TestAPreviewGivesTheNumbersThatMakingTheChangeThenGives(t *testing.T) {
 	// Every window is longer than the traffic is old, so no cap lifts during the test.
 	appendAll(t, stack.Logs, stack.Catalog.Snapshot(), traffic(1, time.Now(), 2*day, 400, 12, display, video, audio, stray))
 	commit := func(changes ...catalog.Change) oracle.State {
-		must(stack.Catalog.Append(ctx, changes...))
+		must.Get(stack.Catalog.Append(ctx, changes...))
 		if err := stack.Settle(ctx); err != nil {
 			t.Fatal(err)
 		}
-		return must(oracle.Stored(ctx, stack.Caps))
+		return must.Get(oracle.Stored(ctx, stack.Caps))
 	}
 	state := commit(putPolicy(campaign, limit(4, "5d")), putPolicy(advertiser, limit(5, "6d")),
 		putPackage(display, campaign), putPackage(video, campaign, advertiser), putPackage(audio, advertiser))
 	pausedPolicy, pausedPackage, cooling := limit(5, "6d"), putPackage(display, campaign), limit(6, "4d")
-	pausedPolicy.Status, pausedPackage.Package.Status, cooling.Suppress = policy.Paused, policy.Paused, must(policy.ParseWindow("3d"))
+	pausedPolicy.Status, pausedPackage.Package.Status, cooling.Suppress = policy.Paused, policy.Paused, must.Get(policy.ParseWindow("3d"))
 
 	reader := insight.NewReader(insight.Config{}, stack.Logs, stack.Caps)
 	var seen [5]int64
@@ -74,13 +75,13 @@ func TestAPreviewGivesTheNumbersThatMakingTheChangeThenGives(t *testing.T) {
 		{pausedPackage, {Kind: catalog.DeletePackage, Package: catalog.Package{Ref: stray}}},
 		{{Kind: catalog.DeletePolicy, Label: campaign}},
 	} {
-		preview := must(reader.Preview(ctx, must(stack.Catalog.Sync(ctx)), insight.Proposal{Changes: changes, Exact: step%2 == 0}, quietly))
-		if !maps.Equal(state, must(oracle.Stored(ctx, stack.Caps))) {
+		preview := must.Get(reader.Preview(ctx, must.Get(stack.Catalog.Sync(ctx)), insight.Proposal{Changes: changes, Exact: step%2 == 0}, quietly))
+		if !maps.Equal(state, must.Get(oracle.Stored(ctx, stack.Caps))) {
 			t.Fatalf("step %d: the preview changed cap state", step)
 		}
 		before := state
 		state = commit(changes...)
-		if want := observe(before, state, must(stack.Catalog.Sync(ctx))); effectsOf(preview) != want || !preview.Exact {
+		if want := observe(before, state, must.Get(stack.Catalog.Sync(ctx))); effectsOf(preview) != want || !preview.Exact {
 			t.Errorf("step %d: the preview said %v, and the change did %v", step, effectsOf(preview), want)
 		}
 		for i, e := range effectsOf(preview) {
@@ -95,7 +96,7 @@ func TestAPreviewGivesTheNumbersThatMakingTheChangeThenGives(t *testing.T) {
 func TestACapThatAnotherLabelOutlastsChangesNothing(t *testing.T) {
 	w := newWorld(t, putPolicy(advertiser, limit(1, "7d")), putPackage(display, campaign, advertiser))
 	w.show(time.Hour, display, "a", "b")
-	p := must(w.reader(insight.Config{}).Preview(t.Context(), w.snapshot, insight.Proposal{Changes: []catalog.Change{putPolicy(campaign, limit(1, "1d"))}}, quietly))
+	p := must.Get(w.reader(insight.Config{}).Preview(t.Context(), w.snapshot, insight.Proposal{Changes: []catalog.Change{putPolicy(campaign, limit(1, "1d"))}}, quietly))
 	if p.Changed.Value != 0 || p.Identities.Value != 2 || len(p.Labels) != 1 || p.Labels[0] != (insight.LabelPreview{Label: campaign, After: insight.Estimate{Value: 2}}) {
 		t.Errorf("got %+v", p)
 	}
@@ -111,9 +112,9 @@ func TestASamplesMarginHoldsTheExactNumberNineteenTimesInTwenty(t *testing.T) {
 			w := newWorld(t, putPolicy(campaign, limit(4, "3d")), putPackage(display, campaign))
 			w.add(traffic(seed, noon, day, 1500, 4, display)...)
 			proposal := insight.Proposal{Changes: []catalog.Change{putPolicy(campaign, limit(2, "2d"))}}
-			sampled := must(w.reader(config).Preview(t.Context(), w.snapshot, proposal, quietly))
+			sampled := must.Get(w.reader(config).Preview(t.Context(), w.snapshot, proposal, quietly))
 			proposal.Exact = true
-			exact := must(w.reader(config).Preview(t.Context(), w.snapshot, proposal, quietly))
+			exact := must.Get(w.reader(config).Preview(t.Context(), w.snapshot, proposal, quietly))
 			if sampled.Exact || sampled.UsersRead > exact.UsersRead/2 || config.SampleSize > 1 && sampled.NewlyCapped.Margin > exact.NewlyCapped.Value/4 {
 				t.Fatalf("%+v is no useful sample of %+v", sampled, exact)
 			}
@@ -134,8 +135,8 @@ func TestAPreviewThatIsOutOfTimeAnswersFromWhatItHasRead(t *testing.T) {
 	w := newWorld(t, putPackage(display, campaign))
 	w.add(traffic(1, noon, day, 3000, 1, display)...)
 	proposal := insight.Proposal{Changes: []catalog.Change{putPolicy(campaign, limit(1, "2d"))}}
-	hurried := must(w.reader(insight.Config{SampleTime: time.Nanosecond}).Preview(t.Context(), w.snapshot, proposal, quietly))
-	whole := must(w.reader(insight.Config{SampleTime: time.Hour}).Preview(t.Context(), w.snapshot, proposal, quietly))
+	hurried := must.Get(w.reader(insight.Config{SampleTime: time.Nanosecond}).Preview(t.Context(), w.snapshot, proposal, quietly))
+	whole := must.Get(w.reader(insight.Config{SampleTime: time.Hour}).Preview(t.Context(), w.snapshot, proposal, quietly))
 	off := hurried.NewlyCapped.Value - whole.NewlyCapped.Value
 	if !whole.Exact || whole.UsersRead != 3000 || hurried.Exact || hurried.UsersRead == 0 || max(off, -off) > hurried.NewlyCapped.Margin {
 		t.Errorf("got %+v, and with time %+v", hurried, whole)
@@ -152,11 +153,11 @@ func BenchmarkAMillionImpressions(b *testing.B) {
 	w := largeWorld(b)
 	reader, changes := w.reader(insight.Config{}), []catalog.Change{putPolicy(campaign, limit(2, "7d"))}
 	for name, ask := range map[string]func(){
-		"sampled preview": func() { must(reader.Preview(b.Context(), w.snapshot, insight.Proposal{Changes: changes}, quietly)) },
+		"sampled preview": func() { must.Get(reader.Preview(b.Context(), w.snapshot, insight.Proposal{Changes: changes}, quietly)) },
 		"exact preview": func() {
-			must(reader.Preview(b.Context(), w.snapshot, insight.Proposal{Changes: changes, Exact: true}, quietly))
+			must.Get(reader.Preview(b.Context(), w.snapshot, insight.Proposal{Changes: changes, Exact: true}, quietly))
 		},
-		"report": func() { must(reader.Report(b.Context(), w.snapshot, insight.Scope{Label: campaign}, nil, quietly)) },
+		"report": func() { must.Get(reader.Report(b.Context(), w.snapshot, insight.Scope{Label: campaign}, nil, quietly)) },
 	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {

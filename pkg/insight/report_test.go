@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"example.com/capline/internal/must"
 	"example.com/capline/internal/oracle"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
@@ -61,11 +62,11 @@ func (w *world) cappedAt(all []*oracle.Impression, keys []identity.Key, before, 
 }
 
 func TestAReportEqualsAnIndependentCount(t *testing.T) {
-	zone := must(time.LoadLocation("America/New_York"))
+	zone := must.Get(time.LoadLocation("America/New_York"))
 	for seed := range uint64(6) {
 		p := limit(2, "2d")
 		if p.TimeZone = zone.String(); seed%3 == 0 {
-			p.Suppress = must(policy.ParseWindow("2h"))
+			p.Suppress = must.Get(policy.ParseWindow("2h"))
 		}
 		w := newWorld(t, putPolicy(campaign, p), putPolicy(advertiser, limit(1, "1d")),
 			putPackage(display, campaign), putPackage(video, campaign, advertiser), putPackage(audio, advertiser))
@@ -116,7 +117,7 @@ func TestAReportEqualsAnIndependentCount(t *testing.T) {
 		}
 
 		// A page of three makes every package's context-only impressions take several passes.
-		report := must(w.reader(insight.Config{ContextPage: 3}).Report(t.Context(), w.snapshot, scope, policies, quietly))
+		report := must.Get(w.reader(insight.Config{ContextPage: 3}).Report(t.Context(), w.snapshot, scope, policies, quietly))
 		if got := flatten(report); !maps.Equal(got, want) {
 			t.Errorf("seed %d:\n got %v\nwant %v", seed, got, want)
 		}
@@ -155,7 +156,7 @@ func TestNoSellerIsLateForACapThatDidNotYetExist(t *testing.T) {
 	for _, ago := range []time.Duration{3 * time.Hour, 2 * time.Hour, 58 * time.Minute, time.Minute} {
 		w.show(ago, display, "a")
 	}
-	report := must(w.reader(insight.Config{}).Report(t.Context(), w.snapshot, insight.Scope{Label: campaign}, w.Changes[1:], quietly))
+	report := must.Get(w.reader(insight.Config{}).Report(t.Context(), w.snapshot, insight.Scope{Label: campaign}, w.Changes[1:], quietly))
 	if report.Over != 3 || report.Late != 1 || !strings.Contains(strings.Join(report.Notes, ""), "1 of the over-delivered impressions: they are from before 2026-11-03 11:00:00 UTC") {
 		t.Errorf("got %+v", report)
 	}
@@ -166,7 +167,7 @@ func TestTwoSellersMayUseOneIDForContextOnlyImpressions(t *testing.T) {
 	for _, ref := range []catalog.Ref{display, audio, display} {
 		w.add(event.Exposure{ID: "1", At: noon.UnixMilli(), Package: ref})
 	}
-	report := must(w.reader(insight.Config{}).Report(t.Context(), w.snapshot, insight.Scope{Label: campaign}, nil, quietly))
+	report := must.Get(w.reader(insight.Config{}).Report(t.Context(), w.snapshot, insight.Scope{Label: campaign}, nil, quietly))
 	if report.Delivery != (insight.Delivery{Impressions: 2, ContextOnly: 2}) || !strings.Contains(strings.Join(report.Notes, ""), "no active policy") {
 		t.Errorf("got %+v", report)
 	}
@@ -188,13 +189,13 @@ func TestLongWorkTakesTurnsAndStopsWhenItsCallerLeaves(t *testing.T) {
 			t.Errorf("a second report gave %v", err)
 		}
 		// A sample does not wait behind a report.
-		must(reader.Preview(t.Context(), w.snapshot, insight.Proposal{Changes: []catalog.Change{putPolicy(campaign, limit(2, "1d"))}}, quietly))
+		must.Get(reader.Preview(t.Context(), w.snapshot, insight.Proposal{Changes: []catalog.Change{putPolicy(campaign, limit(2, "1d"))}}, quietly))
 		leave()
 	})
 	if !errors.Is(err, context.Canceled) || read > 1000 {
 		t.Errorf("got %v after %d users", err, read)
 	}
-	if report := must(reader.Report(t.Context(), w.snapshot, scope, nil, quietly)); report.Impressions != 2000 {
+	if report := must.Get(reader.Report(t.Context(), w.snapshot, scope, nil, quietly)); report.Impressions != 2000 {
 		t.Errorf("the next report has %d impressions", report.Impressions)
 	}
 }
@@ -208,7 +209,7 @@ func TestNoCellOfACSVIsAFormula(t *testing.T) {
 		if err := report.WriteCSV(&text, insight.ByPackage); err != nil {
 			t.Fatal(err)
 		}
-		if rows := must(csv.NewReader(strings.NewReader(text.String())).ReadAll()); !slices.Equal(rows[1], []string{"https://a.example/", want, "1200", "0", "0", "0"}) {
+		if rows := must.Get(csv.NewReader(strings.NewReader(text.String())).ReadAll()); !slices.Equal(rows[1], []string{"https://a.example/", want, "1200", "0", "0", "0"}) {
 			t.Errorf("%s: %q", id, rows)
 		}
 	}
@@ -219,7 +220,7 @@ func BenchmarkReportOnAFullLog(b *testing.B) {
 		w := heavyWorld(b, most)
 		b.Run(fmt.Sprint("max ", most), func(b *testing.B) {
 			for b.Loop() {
-				must(w.reader(insight.Config{}).Report(b.Context(), w.snapshot, insight.Scope{Label: campaign}, nil, quietly))
+				must.Get(w.reader(insight.Config{}).Report(b.Context(), w.snapshot, insight.Scope{Label: campaign}, nil, quietly))
 			}
 		})
 	}

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"example.com/capline/internal/must"
 	"example.com/capline/pkg/pixel"
 	"example.com/capline/pkg/playlog"
 )
@@ -23,7 +24,7 @@ const (
 func separated(separator string) string { return strings.ReplaceAll(fill(cleanFile), ",", separator) }
 
 func utf16(order unicode.Endianness, bom unicode.BOMPolicy) string {
-	return must(unicode.UTF16(order, bom).NewEncoder().String(separated("\t")))
+	return must.Get(unicode.UTF16(order, bom).NewEncoder().String(separated("\t")))
 }
 
 // savedFiles all say the same as cleanFile.
@@ -66,7 +67,7 @@ func TestAFileAsItIsSavedGivesTheSameExposures(t *testing.T) {
 	if len(want) != 2 || want[1].ID != "b" || want[1].At != played.UnixMilli() || len(want[1].Identities) != 1 || want[1].Package.ID != "pkg-1" {
 		t.Fatalf("the clean file gave %+v", want)
 	}
-	importer := must(newImporter(playlog.Config{}, pixel.Config{}))
+	importer := must.Get(newImporter(playlog.Config{}, pixel.Config{}))
 	for name, text := range savedFiles {
 		t.Run(name, func(t *testing.T) {
 			if text[0] != 0x1f { // not gzip
@@ -153,7 +154,7 @@ func TestACutGzipFileImportsOnlyWholeRows(t *testing.T) {
 		text += fmt.Sprintf("ROW,id-%d-end\n", i*7919)
 	}
 	packed := gzipped(fill(text))
-	importer := must(newImporter(playlog.Config{}, pixel.Config{}))
+	importer := must.Get(newImporter(playlog.Config{}, pixel.Config{}))
 	var most int64
 	for size := 10; size < len(packed); size++ {
 		got := run(t, importer, bytes.NewReader(packed[:size]))
@@ -199,7 +200,7 @@ func FuzzImport(f *testing.F) {
 	for _, text := range savedFiles {
 		f.Add(text)
 	}
-	importer := must(newImporter(playlog.Config{TimeZone: "UTC"}, pixel.Config{}))
+	importer := must.Get(newImporter(playlog.Config{TimeZone: "UTC"}, pixel.Config{}))
 	f.Fuzz(func(t *testing.T, text string) {
 		got := run(t, importer, strings.NewReader(fill(text)))
 		if int(got.Imported) != len(got.exposures) || int(got.Refused) != len(got.refusals) {
@@ -220,7 +221,7 @@ func FuzzNoLineHidesTheRowsAroundIt(f *testing.F) {
 	for _, text := range []string{`"`, `ROW,"x`, "\"a\n\"b", `x,"y""`, "Total", "\xff\xfe"} {
 		f.Add(text)
 	}
-	importer := must(newImporter(playlog.Config{}, pixel.Config{}))
+	importer := must.Get(newImporter(playlog.Config{}, pixel.Config{}))
 	f.Fuzz(func(t *testing.T, text string) {
 		// The header is repeated, since text may be a header that orders the columns otherwise.
 		got := run(t, importer, strings.NewReader(fill("HEADER\n"+text+"\nHEADER\nROW,first\nROW,second\"\n")))

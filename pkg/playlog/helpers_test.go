@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"example.com/capline/internal/must"
 	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/pixel"
@@ -19,22 +20,15 @@ import (
 	"example.com/capline/pkg/tmpx"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 var (
 	played = time.Now().Add(-48 * time.Hour).Truncate(24 * time.Hour).Add(12 * time.Hour).UTC()
-	key    = must(tmpx.GenerateKey("k1", played))
-	viewer = must(identity.ParseToken("rampid:abc"))
+	key    = must.Get(tmpx.GenerateKey("k1", played))
+	viewer = must.Get(identity.ParseToken("rampid:abc"))
 	token  = seal(played, "US")
 )
 
 func seal(created time.Time, country tmpx.Country) string {
-	return must(key.Seal(tmpx.NewPlaintext(created, country, viewer)))
+	return must.Get(key.Seal(tmpx.NewPlaintext(created, country, viewer)))
 }
 
 // fill puts real values into a file. ROW is a row up to its id.
@@ -50,7 +44,7 @@ type keySource struct{ set *tmpx.KeySet }
 func (k keySource) Keys() *tmpx.KeySet { return k.set }
 
 func newImporter(config playlog.Config, tokens pixel.Config) (*playlog.Importer, error) {
-	return playlog.New(config, must(pixel.NewReader(tokens, pixel.Unsigned(), keySource{must(tmpx.NewKeySet(key))})))
+	return playlog.New(config, must.Get(pixel.NewReader(tokens, pixel.Unsigned(), keySource{must.Get(tmpx.NewKeySet(key))})))
 }
 
 type publishFunc func(context.Context, []event.Exposure) error
@@ -82,7 +76,7 @@ func run(tb testing.TB, importer *playlog.Importer, file io.Reader) (o outcome) 
 }
 
 func importText(tb testing.TB, config playlog.Config, text string) outcome {
-	return run(tb, must(newImporter(config, pixel.Config{})), strings.NewReader(fill(text)))
+	return run(tb, must.Get(newImporter(config, pixel.Config{})), strings.NewReader(fill(text)))
 }
 
 func (o outcome) ids() (ids []string) {
@@ -105,7 +99,7 @@ func (o outcome) refused() string {
 func gzipped(text string) []byte {
 	var packed bytes.Buffer
 	w := gzip.NewWriter(&packed)
-	must(io.WriteString(w, text))
-	must(0, w.Close())
+	must.Get(io.WriteString(w, text))
+	must.Get(0, w.Close())
 	return packed.Bytes()
 }

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"example.com/capline/internal/must"
 	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/pixel"
 	"example.com/capline/pkg/playlog"
@@ -66,7 +67,7 @@ func TestARowIsJudgedAsAPixelAndAsTheWorkerWould(t *testing.T) {
 	row := func(at time.Time, token string) string { return fmt.Sprintf("%d,URL,pkg-1,%s,a\n", at.Unix(), token) }
 	text := "Plays\nHEADER\n" + row(played, seal(played, "DE")) + row(played.Add(time.Hour), seal(played, "DE")) + row(played, token) +
 		row(played, seal(played.Add(-25*time.Hour), "DE")) + row(old, seal(old, "DE")) + row(soon, seal(soon, "DE")) + row(old, "")
-	got := run(t, must(newImporter(playlog.Config{}, pixel.Config{Countries: []tmpx.Country{"DE"}})), strings.NewReader(fill(text)))
+	got := run(t, must.Get(newImporter(playlog.Config{}, pixel.Config{Countries: []tmpx.Country{"DE"}})), strings.NewReader(fill(text)))
 	if got.refused() != "5:wrong_country 6:expired_token 7:too_old 8:in_future 9:too_old" {
 		t.Errorf("refused %v", got.refusals)
 	}
@@ -116,7 +117,7 @@ func TestAnImportReadsOnlyALittleAheadOfKafkaAndStopsWhenThatFails(t *testing.T)
 		published.Add(int64(len(exposures)))
 		return nil
 	})
-	importer := must(newImporter(playlog.Config{}, pixel.Config{}))
+	importer := must.Get(newImporter(playlog.Config{}, pixel.Config{}))
 	report, err := importer.Import(t.Context(), io.MultiReader(strings.NewReader(fill("HEADER\n")), rows), failLater, nil)
 	if !errors.Is(err, down) || report.Imported != published.Load() {
 		t.Errorf("got %v after %d rows, of which Kafka took %d", err, report.Imported, published.Load())
@@ -126,7 +127,7 @@ func TestAnImportReadsOnlyALittleAheadOfKafkaAndStopsWhenThatFails(t *testing.T)
 func TestAnInterruptedImportSaysSo(t *testing.T) {
 	ctx, interrupt := context.WithCancel(t.Context())
 	interrupt()
-	if _, err := must(newImporter(playlog.Config{}, pixel.Config{})).Import(ctx, strings.NewReader(fill(cleanFile)), discard, nil); !errors.Is(err, context.Canceled) {
+	if _, err := must.Get(newImporter(playlog.Config{}, pixel.Config{})).Import(ctx, strings.NewReader(fill(cleanFile)), discard, nil); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -153,7 +154,7 @@ func BenchmarkImport(b *testing.B) {
 				fmt.Fprintf(&text, fill(c.row), sealed, i+1)
 			}
 			for b.Loop() {
-				importer := must(newImporter(playlog.Config{TimeZone: "UTC"}, pixel.Config{}))
+				importer := must.Get(newImporter(playlog.Config{TimeZone: "UTC"}, pixel.Config{}))
 				if report, err := importer.Import(b.Context(), strings.NewReader(text.String()), discard, nil); err != nil || report.Imported != rows {
 					b.Fatal(report, err)
 				}

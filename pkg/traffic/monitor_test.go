@@ -16,25 +16,19 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"go.uber.org/zap"
 
+	"example.com/capline/internal/must"
 	"example.com/capline/pkg/exposureworker"
 	"example.com/capline/pkg/policy"
 	"example.com/capline/pkg/stream"
 	"example.com/capline/pkg/traffic"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func connect(t *testing.T) (*kfake.Cluster, *stream.Cluster) {
-	broker := must(kfake.NewCluster(kfake.NumBrokers(1)))
+	broker := must.Get(kfake.NewCluster(kfake.NumBrokers(1)))
 	t.Cleanup(broker.Close)
-	kafka := must(stream.Connect(t.Context(), stream.Config{Brokers: broker.ListenAddrs()}, zap.NewNop(), nil))
+	kafka := must.Get(stream.Connect(t.Context(), stream.Config{Brokers: broker.ListenAddrs()}, zap.NewNop(), nil))
 	t.Cleanup(kafka.Close)
-	must(kafka.CreateTopics(t.Context(), stream.Layout{Partitions: 1}, policy.DefaultRetention))
+	must.Get(kafka.CreateTopics(t.Context(), stream.Layout{Partitions: 1}, policy.DefaultRetention))
 	return broker, kafka
 }
 
@@ -50,7 +44,7 @@ func sampler(m *traffic.Monitor) func(context.Context) traffic.Overview {
 
 func TestRateAndLagFollowTheTopic(t *testing.T) {
 	_, kafka := connect(t)
-	publisher := must(kafka.Publisher(""))
+	publisher := must.Get(kafka.Publisher(""))
 	defer publisher.Close()
 	sample := sampler(traffic.New(kafka, traffic.Config{}.Source()))
 	sample(t.Context())

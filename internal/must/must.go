@@ -1,0 +1,10 @@
+// Package must shortens the steps of a test that only prepare it.
+package must
+
+// Get returns the value of a call that cannot fail unless the test is broken.
+func Get[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
