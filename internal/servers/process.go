@@ -1,14 +1,9 @@
 package servers
 
 import (
-	"fmt"
-	"math/rand/v2"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
-	"sync"
 	"syscall"
 	"time"
 )
@@ -19,16 +14,6 @@ const (
 	// logTail is how much of each log a failed test shows.
 	logTail = 4 << 10
 )
-
-// T is the part of testing.TB that this package needs.
-type T interface {
-	Helper()
-	Cleanup(func())
-	Failed() bool
-	Fatalf(format string, args ...any)
-	Logf(format string, args ...any)
-	TempDir() string
-}
 
 // Process is a child process that can be stopped and started again with the same
 // arguments, so on the same ports. Its methods are for one goroutine at a time.
@@ -158,69 +143,5 @@ func (p *Process) Log() string {
 	if err != nil {
 		return err.Error()
 	}
-	return string(text)
-}
-
-// Await polls condition until it returns nil, and fails the test with its last error
-// when that takes too long.
-func Await(t T, what string, condition func() error) {
-	t.Helper()
-	deadline := time.Now().Add(patience)
-	for err := condition(); err != nil; err = condition() {
-		if time.Now().After(deadline) {
-			t.Fatalf("waited %s for %s: %v", patience, what, err)
-		}
-		time.Sleep(25 * time.Millisecond)
-	}
-}
-
-var portsTaken sync.Map
-
-// FreeAddress returns a loopback address that nothing listens on. The port lies below
-// the kernel's ephemeral range, where no outgoing connection can take it while a
-// server is down for a restart.
-func FreeAddress(t T) string {
-	t.Helper()
-	var address string
-	Await(t, "a free port", func() error {
-		address = net.JoinHostPort("127.0.0.1", strconv.Itoa(12000+rand.IntN(20000)))
-		if _, taken := portsTaken.LoadOrStore(address, true); taken {
-			return fmt.Errorf("%s is taken", address)
-		}
-		listener, err := net.Listen("tcp", address)
-		if err != nil {
-			return err
-		}
-		return listener.Close()
-	})
-	return address
-}
-
-// Port returns the port of an address from [FreeAddress].
-func Port(address string) string {
-	_, port, _ := net.SplitHostPort(address)
-	return port
-}
-
-func check(t T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatalf("%v", err)
-	}
-}
-
-// WriteFile writes text to a new temporary folder, and returns the file's path.
-func WriteFile(t T, name, text string) string {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), name)
-	check(t, os.WriteFile(path, []byte(text), 0o600))
-	return path
-}
-
-// ReadFile returns the text of a file that must exist.
-func ReadFile(t T, path string) string {
-	t.Helper()
-	text, err := os.ReadFile(path)
-	check(t, err)
 	return string(text)
 }

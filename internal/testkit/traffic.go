@@ -4,18 +4,12 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"math/rand/v2"
-	"testing"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kgo"
-
-	"example.com/capline/internal/oracle"
-	"example.com/capline/internal/program"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/policy"
-	"example.com/capline/pkg/stream"
 )
 
 // Key returns one of a made-up user's identities.
@@ -60,42 +54,4 @@ func Traffic(events, users, packages int) []event.Exposure {
 		}
 	}
 	return all
-}
-
-// Check fails a test on an error.
-func Check(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
-}
-
-// Change puts changes on a stack's topic.
-func Change(tb testing.TB, stack *program.Backends, changes ...catalog.Change) {
-	tb.Helper()
-	_, err := stack.Catalog.Append(tb.Context(), changes...)
-	Check(tb, err)
-}
-
-// Produce puts events on a stack's exposures topic.
-func Produce(tb testing.TB, stack *program.Backends, events ...event.Exposure) {
-	tb.Helper()
-	records := make([]*kgo.Record, len(events))
-	for i := range events {
-		records[i] = &kgo.Record{Key: events[i].AppendKey(nil), Value: events[i].Append(nil)}
-	}
-	Check(tb, stack.Publisher.Publish(tb.Context(), stream.Exposures, records...))
-}
-
-// ExpectRule waits for a stack to settle, holds its cap state to the rule for
-// the events and its own catalog, and returns how many entries there are.
-func ExpectRule(tb testing.TB, stack *program.Backends, events []event.Exposure) int {
-	tb.Helper()
-	Check(tb, stack.Settle(tb.Context()))
-	changes, err := stack.Catalog.History(tb.Context(), 0, stack.Catalog.Snapshot().Revision())
-	Check(tb, err)
-	stored, err := oracle.Stored(tb.Context(), stack.Caps)
-	Check(tb, err)
-	Check(tb, oracle.World{Changes: changes, Events: events}.CapState(time.Now()).Compare(stored, time.Now().Add(time.Second)))
-	return len(stored)
 }

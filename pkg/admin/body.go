@@ -22,8 +22,7 @@ import (
 
 // Limits of a request's body, in bytes.
 const (
-	MaxBody = 256 << 10
-
+	MaxBody        = 256 << 10
 	MaxCatalogBody = catalogfile.MaxSize
 )
 

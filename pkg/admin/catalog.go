@@ -2,7 +2,6 @@ package admin
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"net/http"
 
@@ -40,12 +39,10 @@ func (s *Server) apply(r *request) (Applied, error) {
 	if err := cmp.Or(pruneErr, dryErr); err != nil {
 		return Applied{}, err
 	}
-	select {
-	case s.applying <- struct{}{}:
-		defer func() { <-s.applying }()
-	case <-r.Context().Done():
-		return Applied{}, context.Cause(r.Context())
+	if err := s.applying.Acquire(r.Context(), 1); err != nil {
+		return Applied{}, err
 	}
+	defer s.applying.Release(1)
 	// The apply that this one waited for has changed the catalog.
 	r.catalog = s.deps.Catalog.Snapshot()
 	r.setRevision(r.catalog.Revision())

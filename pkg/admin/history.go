@@ -54,6 +54,9 @@ type HistoryPage struct {
 	Next catalog.Revision `json:"next,omitempty"`
 }
 
+// longestStride is the most changes that are read from the topic at once: about 10 MB.
+const longestStride = 50_000
+
 func (s *Server) historyRoutes() {
 	handle(s, "GET /v1/history", s.history, "fcap_key", "seller_agent_url", "package_id", "before", "limit")
 }
@@ -66,9 +69,7 @@ func (s *Server) history(r *request) (HistoryPage, error) {
 		return HistoryPage{}, err
 	}
 	page := HistoryPage{Revision: r.catalog.Revision(), Changes: []HistoryEntry{}}
-	// Kafka reads forwards only, so this goes back in strides. They grow when a
-	// filter drops most changes, up to what is reasonable to hold in memory.
-	const longestStride = 50_000
+	// Kafka reads forwards only, so this goes back in strides. They grow when a filter drops most changes.
 	stride := catalog.Revision(size)
 	for last := min(catalog.Revision(before-1), page.Revision); last > 0; last, stride = last-stride, min(stride*16, longestStride) {
 		changes, err := s.deps.Catalog.History(r.Context(), last-stride, last)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"example.com/capline/pkg/catalog"
+	"example.com/capline/pkg/insight"
 	"example.com/capline/pkg/policy"
 	"example.com/capline/pkg/seller"
 )
@@ -124,4 +125,16 @@ func (r *request) ref() (catalog.Ref, error) {
 func (r *request) searcher() func(name string) bool {
 	wanted := strings.ToLower(strings.TrimSpace(r.query.Get("q")))
 	return func(name string) bool { return wanted == "" || strings.Contains(strings.ToLower(name), wanted) }
+}
+
+// date reads a parameter that is a day, or nil if it is absent.
+func (r *request) date(name string) (*insight.Date, error) {
+	if !r.query.Has(name) {
+		return nil, nil
+	}
+	var date insight.Date
+	if err := date.UnmarshalText([]byte(r.query.Get(name))); err != nil {
+		return nil, invalid(name, "%v", err)
+	}
+	return &date, nil
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"go.uber.org/zap"
+	"golang.org/x/sync/semaphore"
 
 	"example.com/capline/internal/bearer"
 	"example.com/capline/internal/httpserve"
@@ -69,7 +70,7 @@ type Server struct {
 	// methods lists those that each path takes.
 	methods map[string][]string
 	// applying admits one whole catalog at a time, which bounds their memory.
-	applying chan struct{}
+	applying *semaphore.Weighted
 }
 
 // New returns a server that is ready to Run. metrics may be nil.
@@ -87,7 +88,7 @@ func New(config Config, deps Dependencies, log *zap.Logger, metrics prometheus.R
 		requests: promauto.With(metrics).NewCounterVec(prometheus.CounterOpts{
 			Name: "capline_admin_requests_total", Help: "Requests to the management API, by route and status.",
 		}, []string{"route", "code"}),
-		mux: http.NewServeMux(), methods: map[string][]string{}, applying: make(chan struct{}, 1),
+		mux: http.NewServeMux(), methods: map[string][]string{}, applying: semaphore.NewWeighted(1),
 	}
 	s.mount("/v1/", func(http.ResponseWriter, *http.Request) error {
 		return &Error{Status: http.StatusNotFound, Problem: Problem{Message: "the management API has no such path"}}
@@ -100,7 +101,10 @@ func New(config Config, deps Dependencies, log *zap.Logger, metrics prometheus.R
 	s.sweepRoutes()
 	s.pixelRoutes()
 	s.trafficRoute()
-	s.insightRoutes()
+	s.eraseRoute()
+	s.inspectRoute()
+	s.previewRoutes()
+	s.reportRoute()
 	return s, nil
 }
 

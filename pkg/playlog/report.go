@@ -6,14 +6,6 @@ import (
 	"example.com/capline/pkg/event"
 )
 
-// Refusal is a row that was not imported. It holds no token.
-type Refusal struct {
-	// Line is where the row starts, counted from 1.
-	Line   int64        `json:"line"`
-	Reason event.Reason `json:"reason"`
-	Detail string       `json:"detail"`
-}
-
 // Report says what became of a file's rows.
 type Report struct {
 	// Imported counts the rows that the Publisher has acknowledged.

@@ -1,11 +1,56 @@
 package admin
 
 import (
+	"cmp"
 	"fmt"
 
 	"example.com/capline/pkg/catalog"
+	"example.com/capline/pkg/insight"
 	"example.com/capline/pkg/policy"
 )
+
+func (s *Server) previewRoutes() {
+	handleLong(s, "POST /v1/preview", s.previewChanges, "exact")
+	handleLong(s, "POST /v1/catalog/preview", s.previewCatalog, "exact", "prune")
+}
+
+func (s *Server) previewChanges(r *request, report func(done, total int64)) (insight.Preview, error) {
+	exact, err := r.flag("exact")
+	if err != nil {
+		return insight.Preview{}, err
+	}
+	changes, err := s.decodeChanges(r)
+	if err != nil {
+		return insight.Preview{}, err
+	}
+	return s.deps.Insight.Preview(r.Context(), r.catalog, insight.Proposal{Changes: changes, Exact: exact}, report)
+}
+
+func (s *Server) previewCatalog(r *request, report func(done, total int64)) (insight.Preview, error) {
+	exact, exactErr := r.flag("exact")
+	prune, pruneErr := r.flag("prune")
+	if err := cmp.Or(exactErr, pruneErr); err != nil {
+		return insight.Preview{}, err
+	}
+	changes, err := s.catalogChanges(r, prune)
+	if err != nil {
+		return insight.Preview{}, err
+	}
+	return s.deps.Insight.Preview(r.Context(), r.catalog, insight.Proposal{Changes: changes, Exact: exact}, report)
+}
+
+// catalogChanges takes its turn among applies only while it reads, so a long preview holds up no change.
+func (s *Server) catalogChanges(r *request, prune bool) ([]catalog.Change, error) {
+	if err := s.applying.Acquire(r.Context(), 1); err != nil {
+		return nil, err
+	}
+	defer s.applying.Release(1)
+	file, err := s.decodeCatalog(r)
+	if err != nil {
+		return nil, err
+	}
+	return file.Changes(r.catalog, prune), nil
+}
 
 // changeBody is a Change as a request gives it.
 type changeBody struct {

@@ -1,0 +1,38 @@
+package admin
+
+import (
+	"example.com/capline/pkg/exposure"
+	"example.com/capline/pkg/identity"
+	"example.com/capline/pkg/insight"
+)
+
+// DefaultImpressionsListed is how many impressions an inspection lists unless it is told.
+const DefaultImpressionsListed = 200
+
+// Inspect is the body of a request for an inspection. Identities never go in a URL, which proxies log.
+type Inspect struct {
+	// Identities are tokens such as "rampid:abc", or keys.
+	Identities []string `json:"identities"`
+}
+
+func (s *Server) inspectRoute() { handle(s, "POST /v1/inspect", s.inspect, "limit") }
+
+func (s *Server) inspect(r *request) (insight.Inspection, error) {
+	limit, err := r.number("limit", DefaultImpressionsListed, 0, exposure.MaxImpressions)
+	if err != nil {
+		return insight.Inspection{}, err
+	}
+	body, err := decode[Inspect](r)
+	if err != nil {
+		return insight.Inspection{}, err
+	}
+	if _, err := s.identities(body.Identities, identity.MaxPerImpression); err != nil {
+		return insight.Inspection{}, err
+	}
+	question := insight.Question{Limit: int(limit)}
+	for _, text := range body.Identities {
+		keys, _ := s.identities([]string{text}, 1) // They have been checked together, so that an error names the place.
+		question.Identities = append(question.Identities, keys)
+	}
+	return s.deps.Insight.Inspect(r.Context(), r.catalog, question)
+}
