@@ -25,10 +25,6 @@ const (
 // MaxCaps is the most caps in one event. With the longest labels that is 140 kB, under MaxSize.
 const MaxCaps = 500
 
-// maxExpiry is the last second of the year 9999. Valkey refuses expiries far
-// beyond it, and the writer would retry such an event forever.
-const maxExpiry = 253402300799
-
 // Cap is a change to one identity's cap state, as the cap-fires topic holds it.
 type Cap struct {
 	Type     CapType
@@ -132,7 +128,7 @@ func (d *Decoder) Cap(value []byte, format Format) (Cap, error) {
 		if err != nil {
 			return Cap{}, invalid("fcap_key", err)
 		}
-		if one.ExpireAt <= 0 || one.ExpireAt > maxExpiry {
+		if one.ExpireAt <= 0 || one.ExpireAt > lastSecond {
 			return Cap{}, invalid("expire_at", errors.New("must be a time in Unix seconds"))
 		}
 		c.Caps[i] = policy.Cap{Label: label, Until: int64(one.ExpireAt)}

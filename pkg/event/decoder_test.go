@@ -122,6 +122,16 @@ func TestAnEventsTimeMustBeNearItsRecords(t *testing.T) {
 	}
 }
 
+// A producer chooses its record's timestamp too, and logs hold a time in 48 bits.
+func TestATimeInTooFineAUnitIsRefusedAlthoughItsRecordAgrees(t *testing.T) {
+	for _, at := range []int64{sample.At * 1000, sample.At * 1000_000, 1<<63 - 1} {
+		e := event.Exposure{At: at}
+		if err := e.CheckTime(time.UnixMilli(at), policy.DefaultRetention); reasonOf(err) != event.InFuture {
+			t.Errorf("at %d gave %v", at, err)
+		}
+	}
+}
+
 // hostile is values that claim more than they have, or nest without end.
 var hostile = []string{
 	"\xdf\xff\xff\xff\xff", "\xdd\xff\xff\xff\xff", "\xdb\xff\xff\xff\xff", "\xc6\xff\xff\xff\xff", "\xc9\xff\xff\xff\xff\x01",
@@ -146,6 +156,34 @@ func TestHostileLengthsAndNestingCostLittleMemory(t *testing.T) {
 					t.Errorf("%s: %s as %.10q took %d bytes", k.name, field, value, used)
 				}
 			}
+		}
+	}
+}
+
+// A worker keeps one decoder for life, so what a record leaves in it adds up.
+func TestHostileRecordsDoNotGrowADecoder(t *testing.T) {
+	for _, value := range hostile {
+		record := []byte("\x81\xa7unknown" + value)
+		var decoder event.Decoder
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		for range 10 {
+			if _, err := decoder.Exposure(record, event.MessagePack); reasonOf(err) != event.Malformed {
+				t.Errorf("%.10q gave %v", value, err)
+			}
+		}
+		runtime.ReadMemStats(&after)
+		if used := after.TotalAlloc - before.TotalAlloc; used > 1<<20 {
+			t.Errorf("ten records of %.10q took %d bytes", value, used)
+		}
+	}
+}
+
+func TestAnUnknownFieldOfAnExtensionTypeIsIgnored(t *testing.T) {
+	for _, value := range []any{time.Unix(1, 0), time.Unix(1<<40, 1), raw("\xc7\x00\x05"), raw("\xc9\x00\x00\x00\x02\x05ab")} {
+		got, err := new(event.Decoder).Exposure(encode(with("extension", value), event.MessagePack), event.MessagePack)
+		if err != nil || !reflect.DeepEqual(got, sample) {
+			t.Errorf("with %q, got %+v and %v", value, got, err)
 		}
 	}
 }

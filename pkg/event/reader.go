@@ -64,7 +64,7 @@ func (r *reader) readEvent(data []byte, into wire) error {
 	return r.err
 }
 
-// length reads the header of a string, array or map. Each element takes at
+// length reads the header of a string, extension, array or map. Each element takes at
 // least a byte, which bounds what can be claimed. Nil has no elements.
 func (r *reader) length(decode func(*msgpack.Decoder) (int, error)) int {
 	if r.err != nil {
@@ -103,8 +103,10 @@ func list[T any](r *reader, into []T, read func(*reader) T) []T {
 }
 
 // text reads a str, a bin or nil.
-func (r *reader) text() text {
-	n := r.length((*msgpack.Decoder).DecodeBytesLen)
+func (r *reader) text() text { return r.take(r.length((*msgpack.Decoder).DecodeBytesLen)) }
+
+// take passes over n bytes that length has vouched for, and returns them.
+func (r *reader) take(n int) []byte {
 	start := len(r.data) - r.source.Len()
 	_, _ = r.source.Seek(int64(n), io.SeekCurrent) // Forward from here cannot fail.
 	return r.data[start : start+n]
@@ -137,7 +139,8 @@ func (r *reader) flag() *bool {
 }
 
 // skip passes over one value. Unlike the library's Skip it does not recurse,
-// so nesting costs no stack.
+// so nesting costs no stack, and it does not grow the decoder's buffer for good
+// toward a length that is only claimed.
 func (r *reader) skip() {
 	for pending := 1; pending > 0 && r.err == nil; pending-- {
 		switch code := r.peek(); {
@@ -148,10 +151,17 @@ func (r *reader) skip() {
 			pending += r.length((*msgpack.Decoder).DecodeArrayLen)
 		case msgpcode.IsString(code) || msgpcode.IsBin(code):
 			r.text()
+		case msgpcode.IsExt(code):
+			r.take(r.length(extensionLength))
 		default:
 			r.err = r.decoder.Skip()
 		}
 	}
+}
+
+func extensionLength(d *msgpack.Decoder) (int, error) {
+	_, n, err := d.DecodeExtHeader()
+	return n, err
 }
 
 func (r *reader) peek() (code byte) {
