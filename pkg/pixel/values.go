@@ -1,6 +1,9 @@
 package pixel
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Values are a pixel's parameters. Any of them may be [Absent], or have stray
 // whitespace or padding; the Reader sees to that.
@@ -66,10 +69,16 @@ var ErrURLTooLong = refuse(URLTooLong, "the URL is longer than %d bytes", MaxURL
 func split(url string) (v Values, whole bool) {
 	url = repeatedly(url, unescapeMarkup)
 	url = strings.ReplaceAll(url, ";", "&")
+	// Each value is judged at most once, or a long one with many repeats after it would take seconds.
+	settled := make([]*string, 0, 8)
 	for piece := range strings.SplitSeq(url, "&") {
 		name, value, _ := strings.Cut(piece, "=")
-		if field := v.field(name); field != nil && (*field == "" || Absent(*field)) {
+		switch field := v.field(name); {
+		case field == nil || slices.Contains(settled, field):
+		case *field == "" || Absent(*field):
 			*field = value
+		default:
+			settled = append(settled, field)
 		}
 	}
 	whole = v.Seller != "" && v.Package != "" && !strings.Contains(v.Signature, "%26") && !strings.Contains(v.Token, "%26")

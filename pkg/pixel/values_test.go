@@ -111,6 +111,27 @@ func TestRealIDIsKeptAsItIs(t *testing.T) {
 	}
 }
 
+// Allocations stand for work: each look at a value with a plus in it copies the value.
+func TestARepeatedParameterDoesNotMultiplyTheWork(t *testing.T) {
+	long := strings.Repeat("a+", 2000)
+	for _, name := range []string{"seller", "pkg", "tmpx", "tmpx2", "imp_id", "sig", "idem"} {
+		cost := func(repeats int) float64 {
+			target := "/imp?" + name + "=" + long + strings.Repeat("&"+name+"=b", repeats)
+			return testing.AllocsPerRun(1, func() { must(pixel.ParseURL(target)) })
+		}
+		if once, often := cost(1), cost(200); often > once+50 {
+			t.Errorf("%s takes %.0f allocations when repeated once, and %.0f when repeated 200 times", name, once, often)
+		}
+	}
+}
+
+func BenchmarkParseURLWithARepeatedParameter(b *testing.B) {
+	target := "/imp?pkg=" + strings.Repeat("a+", 4000) + strings.Repeat("&pkg=", 1600)
+	for b.Loop() {
+		must(pixel.ParseURL(target))
+	}
+}
+
 func FuzzPixelIsCountedForItsSignedPackageOrRefusedWithAReason(f *testing.F) {
 	f.Add(fill("/imp?CONTEXT&tmpx=TOKEN&imp_id=%7BID%7D"))
 	f.Add(fill(`/imp?CONTEXT&amp;tmpx=SLOT1\u0026tmpx2=SLOT2;idem=1`))
