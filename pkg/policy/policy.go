@@ -3,9 +3,7 @@ package policy
 import (
 	"errors"
 	"fmt"
-	"sync"
 	"time"
-	_ "time/tzdata" // A small image has no zone files.
 )
 
 // MaxImpressions is the highest maximum that a policy may set.
@@ -115,24 +113,4 @@ func (p Policy) checkCampaignEdge(edge time.Time) error {
 		return errors.New("only a campaign window has a start and an end")
 	}
 	return nil
-}
-
-// zones holds each *time.Location by name: loading one reads and parses a
-// file, and a catalog names the same few on every policy.
-var zones sync.Map
-
-// LoadZone returns the IANA time zone with a name. The empty name is UTC.
-func LoadZone(name string) (*time.Location, error) {
-	if known, ok := zones.Load(name); ok {
-		if zone, ok := known.(*time.Location); ok {
-			return zone, nil
-		}
-	}
-	zone, err := time.LoadLocation(name)
-	// "Local" and "localtime" would differ from machine to machine.
-	if err != nil || name == "Local" || name == "localtime" {
-		return nil, fmt.Errorf("%q is not an IANA time zone, such as Europe/Berlin", name)
-	}
-	zones.Store(name, zone)
-	return zone, nil
 }
