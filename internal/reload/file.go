@@ -5,24 +5,18 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"io"
-	"os"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"example.com/capline/internal/textfile"
 )
 
-const (
-	// Reading by path is what follows every kind of change: a write in place, a
-	// rename, and the symlink swap with which Kubernetes updates a Secret.
-	pollInterval = time.Second
-	// maxSize is Kubernetes' limit for a Secret.
-	maxSize = 1 << 20
-)
+// Reading by path is what follows every kind of change: a write in place, a
+// rename, and the symlink swap with which Kubernetes updates a Secret.
+const pollInterval = time.Second
 
 // File holds the last good contents of a text file.
 type File[T any] struct {
@@ -50,7 +44,7 @@ func (f *File[T]) Value() *T { return f.value.Load() }
 func (f *File[T]) Reload() (changed bool, err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	text, err := read(f.path)
+	text, err := textfile.Read(f.path)
 	if err != nil || (f.Value() != nil && bytes.Equal(text, f.text)) {
 		return false, err
 	}
@@ -85,17 +79,4 @@ func (f *File[T]) Watch(ctx context.Context, log *zap.Logger) {
 			log.Error("cannot reload a file; its last good contents stay in use", zap.Error(err))
 		}
 	}
-}
-
-func read(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxSize+1))
-	if len(text) > maxSize {
-		return nil, fmt.Errorf("%s is larger than %d bytes", path, maxSize)
-	}
-	return text, err
 }

@@ -5,10 +5,8 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
-	"os"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"example.com/capline/internal/textfile"
 )
 
 // Files names the PEM files for one kind of server. Embed it with a kong prefix.
@@ -24,7 +22,7 @@ type Files struct {
 func (f Files) Config(prefix string) (*tls.Config, error) {
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
 	if f.CA != "" {
-		text, err := readPEM(f.CA)
+		text, err := textfile.Read(f.CA)
 		if err != nil {
 			return nil, fmt.Errorf("%s_TLS_CA: %w", prefix, err)
 		}
@@ -53,23 +51,13 @@ func (f Files) Config(prefix string) (*tls.Config, error) {
 }
 
 func (f Files) keyPair() (tls.Certificate, error) {
-	cert, err := readPEM(f.Cert)
+	cert, err := textfile.Read(f.Cert)
 	if err != nil {
 		return tls.Certificate{}, err
 	}
-	key, err := readPEM(f.Key)
+	key, err := textfile.Read(f.Key)
 	if err != nil {
 		return tls.Certificate{}, err
 	}
 	return tls.X509KeyPair(cert, key)
-}
-
-// readPEM honours a byte-order mark, behind which encoding/pem would skip the first block.
-func readPEM(path string) ([]byte, error) {
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text)
-	return text, err
 }

@@ -49,3 +49,12 @@ func TestAWrongFileIsRefusedByTheNameOfItsSetting(t *testing.T) {
 		}
 	}
 }
+
+func TestAKeyGivenInPlaceOfItsPathIsNotRepeated(t *testing.T) {
+	files := servers.NewCertificates(t)
+	key := servers.ReadFile(t, files.Key)
+	_, err := tlsconfig.Files{Cert: files.Cert, Key: key}.Config("X")
+	if err == nil || strings.Contains(err.Error(), strings.Split(key, "\n")[1]) || !strings.Contains(err.Error(), "path of a file") {
+		t.Fatalf("got %v", err)
+	}
+}

@@ -1,6 +1,7 @@
 package tmpx
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -100,4 +101,14 @@ func TestKeyringFollowsAKubernetesSecretAndSurvivesABadFile(t *testing.T) {
 			t.Errorf("after a good file: keys %v", ring.Keys().Keys())
 		}
 	})
+}
+
+func TestKeysGivenInPlaceOfTheirPathAreNotRepeated(t *testing.T) {
+	text := must(json.Marshal(must(NewKeySet(must(GenerateKey("k1", time.Now())))).Private()))
+	for _, setting := range []string{string(text), base64.StdEncoding.EncodeToString(text)} {
+		_, err := LoadKeyring(setting)
+		if err == nil || strings.Contains(err.Error(), setting[len(setting)/2:]) || !strings.Contains(err.Error(), "path of a file") {
+			t.Errorf("got %v", err)
+		}
+	}
 }
