@@ -7,6 +7,7 @@
 package tracker
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -48,7 +49,8 @@ func (c *localCatalog) Snapshot() *catalog.Snapshot { return c.current.Load() }
 func (c *localCatalog) Sync(context.Context) (*catalog.Snapshot, error) { return c.Snapshot(), nil }
 
 // New returns a tracker on a store. history is the changes that its cap state
-// already reflects, each with its time: pass again what was passed to Change.
+// already reflects, each with its time. So a program that restarts on the same
+// store dates its changes itself, makes them with Change, and keeps them.
 func New(s store.Store, config exposure.Config, history ...catalog.Change) *Tracker {
 	t := &Tracker{Logs: exposure.NewLogs(s, config), Caps: capstate.New(s)}
 	t.catalog.current.Store(new(catalog.Snapshot).Apply(history...))
@@ -66,12 +68,13 @@ func (t *Tracker) Catalog() *catalog.Snapshot { return t.catalog.Snapshot() }
 // Record counts exposures, and returns once their caps are written. If any is
 // invalid, none is counted. After any other error, call it again: no exposure counts twice.
 func (t *Tracker) Record(ctx context.Context, exposures ...event.Exposure) ([]exposure.Outcome, error) {
-	now := t.Logs.Now()
+	now, snapshot := t.Logs.Now(), t.Catalog()
 	for i := range exposures {
 		e := &exposures[i]
-		err := e.Validate()
-		if err == nil {
-			err = e.CheckTime(now, t.Logs.Retention())
+		err := cmp.Or(e.Validate(), e.CheckTime(now, t.Logs.Retention()))
+		// Checking a seller's URL is slow, and a registered package's has been checked.
+		if _, registered := snapshot.Package(e.Package); err == nil && !registered {
+			err = e.Package.Validate()
 		}
 		if err != nil {
 			return nil, fmt.Errorf("exposure %d: %w", i, err)
