@@ -36,6 +36,9 @@ type Runtime struct {
 
 // Listen opens a TCP address, and names the setting that gave it when it cannot.
 func Listen(ctx context.Context, setting, address string) (net.Listener, error) {
+	if address == "" { // It would stand for any free port, of every interface.
+		return nil, fmt.Errorf("%s is empty: give an address such as 127.0.0.1:8080, or leave it unset", setting)
+	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", setting, err)
