@@ -4,15 +4,27 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 )
 
-// TuneGC trades memory for CPU, unless GOGC says otherwise. The live heap is
-// small beside what passes through it, so Go's default collects many times a
-// second. GOMEMLIMIT still bounds the heap.
+// gcHeadroom is how much garbage may build up between collections of a small heap.
+const gcHeadroom = 96 << 20
+
+// TuneGC trades some memory for CPU, unless GOGC is set. The live heap is
+// usually small beside what passes through it, so Go's default would collect
+// many times a second. A large heap keeps that default, under which it doubles.
 func TuneGC() {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(400)
+		retuneGC(struct{}{})
 	}
+}
+
+func retuneGC(struct{}) {
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	debug.SetGCPercent(int(min(400, max(100, 100*gcHeadroom/(live[0].Value.Uint64()+1)))))
+	// The next collection frees this, and so calls again.
+	runtime.AddCleanup(new([32]byte), retuneGC, struct{}{})
 }
 
 // UseOneThread runs Go code on one thread, unless GOMAXPROCS says otherwise.

@@ -33,7 +33,6 @@ func (p *CapfireWorker) Run(ctx context.Context, rt *app.Runtime) error {
 }
 
 func (p Pipeline) runWorker(ctx context.Context, rt *app.Runtime, worker func(*Backends) *stream.Consumer) error {
-	app.UseOneThread()
 	b, err := p.Open(ctx, rt.Log, rt.Metrics)
 	if err != nil {
 		return err
@@ -43,6 +42,7 @@ func (p Pipeline) runWorker(ctx context.Context, rt *app.Runtime, worker func(*B
 	if err := b.Catalog.Snapshot().CheckRetention(b.Logs.Retention()); err != nil {
 		return err
 	}
+	app.UseOneThread()
 	return rt.Serve(ctx, worker(b))
 }
 

@@ -18,7 +18,6 @@ func (s *Snapshot) Apply(changes ...Change) *Snapshot {
 	next.labels = *next.labels.Copy()
 	next.packages = *next.packages.Copy()
 	next.byFingerprint = *next.byFingerprint.Copy()
-	next.members = *next.members.Copy()
 	next.erasures = *next.erasures.Copy()
 	for i := range changes {
 		next.apply(&changes[i])
@@ -32,10 +31,10 @@ func (s *Snapshot) apply(c *Change) {
 	switch c.Kind {
 	case PutPolicy:
 		if rule, err := policy.Compile(c.Policy); err == nil {
-			s.labels.Set(c.Label, labelState{rule, s.revision, s.at})
+			s.touch(c.Label, func(state *labelState) { state.rule = rule })
 		}
 	case DeletePolicy:
-		s.labels.Set(c.Label, labelState{nil, s.revision, s.at})
+		s.touch(c.Label, func(state *labelState) { state.rule = nil })
 	case PutPackage:
 		s.putPackage(c.Package)
 	case DeletePackage:
@@ -66,13 +65,19 @@ func (s *Snapshot) putPackage(p Package) {
 	s.byFingerprint.Set(fingerprint, r)
 	s.packages.Set(r.sortKey(), r)
 
-	s.touch(old.Labels)
-	for _, label := range r.Labels {
-		if !slices.Contains(old.Labels, label) {
-			s.members.Set(memberKey(label, r.Ref), fingerprint)
+	for _, label := range old.Labels {
+		if !slices.Contains(r.Labels, label) {
+			s.touch(label, func(*labelState) {})
 		}
 	}
-	s.touch(r.Labels)
+	for _, label := range r.Labels {
+		s.touch(label, func(state *labelState) {
+			if !state.members.Contains(fingerprint) {
+				state.members = *state.members.Copy()
+				state.members.Insert(fingerprint)
+			}
+		})
+	}
 }
 
 func (s *Snapshot) deletePackage(ref Ref) {
@@ -83,13 +88,15 @@ func (s *Snapshot) deletePackage(ref Ref) {
 	r := *old
 	r.deleted = true
 	s.byFingerprint.Set(ref.Fingerprint(), &r)
-	s.touch(r.Labels)
+	for _, label := range r.Labels {
+		s.touch(label, func(*labelState) {})
+	}
 }
 
-func (s *Snapshot) touch(labels []policy.Label) {
-	for _, label := range labels {
-		if state, _ := s.labels.Get(label); state.changed != s.revision {
-			s.labels.Set(label, labelState{state.rule, s.revision, s.at})
-		}
-	}
+// touch edits a label's state, and notes that the present change has named it.
+func (s *Snapshot) touch(label policy.Label, edit func(*labelState)) {
+	state, _ := s.labels.Get(label)
+	edit(&state)
+	state.changed, state.changedAt = s.revision, s.at
+	s.labels.Set(label, state)
 }

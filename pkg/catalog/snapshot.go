@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"iter"
 	"slices"
-	"strings"
 
 	"github.com/tidwall/btree"
 
@@ -26,8 +25,7 @@ type Snapshot struct {
 	labels        btree.Map[policy.Label, labelState]
 	packages      btree.Map[string, *registration] // by Ref.sortKey; the deleted are left out
 	byFingerprint btree.Map[Fingerprint, *registration]
-	members       btree.Map[string, Fingerprint] // by memberKey; every package that ever had the label
-	erasures      btree.Map[string, erasure]     // by the key's bytes
+	erasures      btree.Map[string, erasure] // by the key's bytes
 }
 
 type labelState struct {
@@ -36,6 +34,8 @@ type labelState struct {
 	changed Revision
 	// changedAt is when that took effect.
 	changedAt int64
+	// members is every package that ever had the label.
+	members btree.Set[Fingerprint]
 }
 
 type registration struct {
@@ -49,8 +49,6 @@ type erasure struct {
 	at       int64
 	revision Revision
 }
-
-func memberKey(label policy.Label, ref Ref) string { return string(label) + "\x00" + ref.sortKey() }
 
 // Revision is the number of changes that s holds.
 func (s *Snapshot) Revision() Revision { return s.revision }
@@ -133,10 +131,8 @@ func (s *Snapshot) SellerPackages(url seller.URL) iter.Seq[Package] {
 // EverLabelled yields each package that has or had a label.
 func (s *Snapshot) EverLabelled(label policy.Label) iter.Seq[Fingerprint] {
 	return func(yield func(Fingerprint) bool) {
-		prefix := string(label) + "\x00"
-		s.members.Ascend(prefix, func(key string, f Fingerprint) bool {
-			return strings.HasPrefix(key, prefix) && yield(f)
-		})
+		state, _ := s.labels.Get(label)
+		state.members.Scan(yield)
 	}
 }
 
@@ -150,6 +146,7 @@ func (s *Snapshot) Fields(label policy.Label) []Field {
 			fields = append(fields, r.field)
 		}
 	}
+	slices.Sort(fields)
 	return fields
 }
 

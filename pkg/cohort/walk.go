@@ -36,7 +36,7 @@ type Options struct {
 }
 
 const (
-	defaultBatchSize = 500
+	defaultBatchSize = 1500
 	// defaultPageSize is how many anchors are in memory at once: 32 MB, and twice
 	// that while they are listed. A larger cohort is listed once for each page.
 	defaultPageSize = 1 << 21

@@ -5,7 +5,6 @@ package bench
 import (
 	"fmt"
 	"slices"
-	"syscall"
 	"testing"
 	"time"
 
@@ -75,11 +74,9 @@ func BenchmarkReplay(b *testing.B) {
 		r.ReportMetric(r.peakMegabytes(r.ExposureWorker.Process), "live-peak-MB")
 
 		r.valkey.Do("FLUSHALL")
-		command := servers.Command(r, r.Settings, "capline", "replay")
-		r.ReportMetric(float64(events)/seconds(func() { servers.Output(r, command) }), "replay-events/s")
-		if usage, ok := command.ProcessState.SysUsage().(*syscall.Rusage); ok {
-			r.ReportMetric(float64(usage.Maxrss)/1024, "replay-peak-MB")
-		}
+		peak := 0.0
+		r.ReportMetric(float64(events)/seconds(func() { peak = r.runForPeak("capline", "replay") }), "replay-events/s")
+		r.ReportMetric(peak, "replay-peak-MB")
 	}, 300_000, 3_000_000)
 }
 

@@ -4,6 +4,7 @@ package bench
 
 import (
 	"fmt"
+	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -87,9 +88,30 @@ func (r *rig) cpuSeconds(processes ...*servers.Process) (total float64) {
 
 var peakMemory = regexp.MustCompile(`VmHWM:\s*(\d+) kB`)
 
-// peakMegabytes is the most resident memory that a process has had.
-func (r *rig) peakMegabytes(p *servers.Process) float64 {
-	kilobytes, err := strconv.ParseFloat(peakMemory.FindStringSubmatch(servers.ReadFile(r, fmt.Sprintf("/proc/%d/status", p.PID())))[1], 64)
-	testkit.Check(r, err)
-	return kilobytes / 1024
+// peakOf is the most resident memory that a process has had, in MB, or 0 once it has ended.
+func peakOf(pid int) (megabytes float64) {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	if match := peakMemory.FindSubmatch(status); match != nil {
+		megabytes, _ = strconv.ParseFloat(string(match[1]), 64)
+	}
+	return megabytes / 1024
+}
+
+func (r *rig) peakMegabytes(p *servers.Process) float64 { return peakOf(p.PID()) }
+
+// runForPeak runs a command and watches its memory. Its rusage would include this process's, from before the exec.
+func (r *rig) runForPeak(program string, args ...string) (megabytes float64) {
+	command := servers.Command(r, r.Settings, program, args...)
+	testkit.Check(r, command.Start())
+	ended := make(chan error, 1)
+	go func() { ended <- command.Wait() }()
+	for {
+		select {
+		case err := <-ended:
+			testkit.Check(r, err)
+			return megabytes
+		case <-time.After(50 * time.Millisecond):
+			megabytes = max(megabytes, peakOf(command.Process.Pid))
+		}
+	}
 }
