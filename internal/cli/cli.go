@@ -89,14 +89,14 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	case answered:
 		return 0
 	case err != nil:
-		return term.fail(fmt.Errorf("%w (see --help)", err), 2)
+		return term.fail(fromDev.explain(fmt.Errorf("%w (see --help)", err)), 2)
 	}
 	term.JSON = commands.JSON
 	if fromDev.used {
 		term.Remarkf("(with the settings of `capline dev`, from %s)", fromDev.folder)
 	}
 	if err := parsed.Run(); err != nil {
-		return term.fail(err, 1)
+		return term.fail(fromDev.explain(err), 1)
 	}
 	return 0
 }

@@ -13,10 +13,11 @@ func (devSettingsCommand) Run(commands *root, term *Terminal) error {
 	if err != nil {
 		return err
 	}
-	settings, err := folder.Find(func(string) string { return "" })
+	found, err := folder.Find(func(string) string { return "" })
 	if err != nil {
 		return err
 	}
+	settings := found.Settings
 	if len(settings) == 0 {
 		return fmt.Errorf("`capline dev` has not run in %s", folder)
 	}

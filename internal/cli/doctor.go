@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/alecthomas/kong"
+
 	"example.com/capline/internal/doctor"
 	"example.com/capline/internal/program"
 	"example.com/capline/pkg/stream"
@@ -17,10 +19,14 @@ type doctorCommand struct {
 	Strict  bool            `env:"-" help:"Exit with 1 on a warning too."`
 }
 
-func (c *doctorCommand) Run(ctx context.Context, term *Terminal) error {
+func (c *doctorCommand) Run(ctx context.Context, parsed *kong.Context, term *Terminal) error {
 	var report doctor.Report
 	report.Kafka(ctx, c.Kafka, c.History.Retention)
-	report.Valkey(ctx, "CAPLINE_VALKEY_URL", c.Stores.URL, c.Stores.Security)
+	if devInMemory(parsed) {
+		report.Memory()
+	} else {
+		report.Valkey(ctx, "CAPLINE_VALKEY_URL", c.Stores.URL, c.Stores.Security)
+	}
 	if c.Stores.CapURL != "" && c.Stores.CapURL != c.Stores.URL {
 		report.Valkey(ctx, "CAPLINE_CAP_VALKEY_URL", c.Stores.CapURL, c.Stores.CapSecurity)
 	}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/alecthomas/kong"
+
 	"example.com/capline/internal/program"
 	"example.com/capline/internal/walltime"
 	"example.com/capline/pkg/policy"
@@ -42,12 +44,15 @@ func (m *moment) UnmarshalText(text []byte) (err error) {
 	return nil
 }
 
-func (c *replayCommand) Run(ctx context.Context, term *Terminal) error {
+func (c *replayCommand) Run(ctx context.Context, parsed *kong.Context, term *Terminal) error {
 	if !c.To.time.IsZero() && !c.To.time.After(c.From.time) {
 		return errors.New("--to must be after --from")
 	}
 	if c.Rate < 0 {
 		return errors.New("--rate must be 0 or more")
+	}
+	if devInMemory(parsed) {
+		return errors.New("there is no Valkey to replay into: `capline dev` keeps its logs in memory, and rebuilds them from the topics at each start")
 	}
 	backends, err := c.Pipeline.Open(ctx, term.Log, nil)
 	if err != nil {

@@ -14,4 +14,6 @@ func TestCommandsFindTheDevStackUnlessToldOfAnother(t *testing.T) {
 	tag := []string{"tag", "seller-a.example", "pkg-1"}
 	run(t, 0, stack.Settings[dev.PixelURL], tag...)
 	run(t, 2, dev.PixelSecret, append(tag, "--pixel-url", "https://px.example")...)
+	t.Setenv(dev.PixelURL, "https://px.example")
+	run(t, 1, "because CAPLINE_PIXEL_URL names another deployment", "policy", "list")
 }

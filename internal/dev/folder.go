@@ -97,6 +97,8 @@ type manifest struct {
 	Settings Settings `json:"settings"`
 	// Locators holds a digest of each, because a Valkey URL may have a password.
 	Locators Settings `json:"locators"`
+	// InMemory says that the last stack had no Valkey for its logs.
+	InMemory bool `json:"in_memory"`
 }
 
 func digest(value string) string {
@@ -123,7 +125,7 @@ func (f Folder) read() (*manifest, error) {
 }
 
 func (f Folder) write(m *manifest, used Settings) error {
-	m.Settings, m.Locators = Settings{}, Settings{}
+	m.Settings, m.Locators, m.InMemory = Settings{}, Settings{}, used[ValkeyURL] == ""
 	for _, name := range places {
 		if used[name] != "" {
 			m.Settings[name] = used[name]
@@ -173,18 +175,26 @@ func (f Folder) completeSecrets(m *manifest, settings Settings) error {
 	return keys.WriteFile(settings[TMPXKeys])
 }
 
-// Find returns the settings of the stack that last ran in a folder. It returns
-// none if there was none, or if the settings that the user has given point at
+// Found is what a command may know of the stack that last ran in a folder. It is empty if none has.
+type Found struct {
+	Settings Settings
+	// InMemory says that the stack keeps its logs in its own process.
+	InMemory bool
+	// Elsewhere names the user's setting that points at another deployment. The rest is then empty.
+	Elsewhere string
+}
+
+// Find looks for a stack, unless the settings that the user has given point at
 // another deployment: mixing the two could sign a real tag with a dev secret.
-func (f Folder) Find(given func(variable string) string) (Settings, error) {
+func (f Folder) Find(given func(variable string) string) (Found, error) {
 	m, err := f.read()
-	if err != nil {
-		return nil, err
+	if err != nil || len(m.Settings) == 0 {
+		return Found{}, err
 	}
 	for _, name := range locators {
 		if value := given(name); value != "" && digest(value) != m.Locators[name] {
-			return Settings{}, nil
+			return Found{Elsewhere: name}, nil
 		}
 	}
-	return m.Settings, nil
+	return Found{Settings: m.Settings, InMemory: m.InMemory}, nil
 }

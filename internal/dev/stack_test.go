@@ -53,9 +53,9 @@ func TestOtherCommandsFindAStackUnlessTheyPointElsewhere(t *testing.T) {
 		{dev.Settings{dev.PixelURL: "https://px.example"}, false},
 		{dev.Settings{dev.ValkeyURL: "valkey://valkey.example"}, false},
 	} {
-		settings, err := folder.Find(func(name string) string { return c.given[name] })
-		if testkit.Check(t, err); (settings[dev.PixelSecret] == stack.Settings[dev.PixelSecret]) != c.found {
-			t.Errorf("with %v it finds %d settings", c.given, len(settings))
+		found, err := folder.Find(func(name string) string { return c.given[name] })
+		if testkit.Check(t, err); (found.Settings[dev.PixelSecret] == stack.Settings[dev.PixelSecret]) != c.found {
+			t.Errorf("with %v it finds %d settings", c.given, len(found.Settings))
 		}
 	}
 	path := filepath.Join(string(folder), "settings.json")

@@ -20,6 +20,11 @@ const (
 // expiryCrash lists the releases with the fault that valkey-io/valkey pull 3950 mends.
 var expiryCrash = []string{"9.0.0", "9.0.1", "9.0.2", "9.0.3", "9.0.4", "9.1.0"}
 
+// Memory stands in for Valkey under `capline dev`, which may run without one.
+func (r *Report) Memory() {
+	subject{r, "Valkey"}.add(OK, "none is needed: `capline dev` keeps its logs in memory")
+}
+
 // Valkey examines each primary behind a URL. setting is the name of the variable that gave it.
 func (r *Report) Valkey(ctx context.Context, setting, url string, security store.Security) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
