@@ -71,13 +71,18 @@ func (f changeFlags) settle(ctx context.Context, term *Terminal, client *admincl
 
 // replacing says what a put did, given what the request for the old value returned.
 func replacing(name, old, now string, getErr error, outcome admin.Outcome) string {
-	switch refusal, _ := errors.AsType[*admin.Error](getErr); {
+	switch {
 	case !outcome.Changed:
 		return fmt.Sprintf("unchanged %s: %s", name, now)
-	case refusal != nil && refusal.Status == http.StatusNotFound:
+	case isNotFound(getErr):
 		return fmt.Sprintf("created %s: %s", name, now)
 	case getErr != nil:
 		return fmt.Sprintf("put %s: %s", name, now)
 	}
 	return fmt.Sprintf("changed %s: %s -> %s", name, old, now)
+}
+
+func isNotFound(err error) bool {
+	refusal, ok := errors.AsType[*admin.Error](err)
+	return ok && refusal.Status == http.StatusNotFound
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"example.com/capline/pkg/admin"
@@ -56,7 +57,18 @@ func (c *packagePutCommand) Run(ctx context.Context, term *Terminal) error {
 	return c.change(ctx, term, func(client *adminclient.Client) (admin.Outcome, string, error) {
 		old, getErr := client.Package(ctx, p.Ref)
 		outcome, err := client.PutPackage(ctx, p)
+		if err == nil && lacksPolicies(ctx, client, p.Labels) {
+			term.Remarkf("Nothing caps this package yet: none of its labels has a policy. Check their spelling, or run `capline policy put`.")
+		}
 		return outcome, replacing(packageName(p.Ref), describePackage(old), describePackage(p), getErr, outcome), err
+	})
+}
+
+// lacksPolicies reports whether there are labels, and the API says of each that it has no policy.
+func lacksPolicies(ctx context.Context, client *adminclient.Client, labels []policy.Label) bool {
+	return len(labels) > 0 && !slices.ContainsFunc(labels, func(label policy.Label) bool {
+		_, err := client.Policy(ctx, label)
+		return !isNotFound(err)
 	})
 }
 

@@ -63,9 +63,9 @@ func (c *previewCommand) Run(ctx context.Context, term *Terminal) error {
 func (c *previewCommand) edit(ctx context.Context, client *adminclient.Client) (admin.Edit, error) {
 	edit := admin.Edit{Change: admin.Change{Kind: catalog.PutPolicy, Label: c.Label}}
 	old, err := client.Policy(ctx, c.Label)
-	if refusal, _ := errors.AsType[*admin.Error](err); err == nil {
+	if err == nil {
 		edit.OldPolicy = &old
-	} else if refusal == nil || refusal.Status != http.StatusNotFound {
+	} else if !isNotFound(err) {
 		return edit, err
 	}
 	described := c.policyFlags != policyFlags{Paused: c.Paused}
