@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -75,7 +76,8 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		args = []string{"--help"}
 	}
 	var commands root
-	term := &Terminal{In: stdin, Out: stdout, Err: stderr, Log: app.NewConsoleLogger(zap.WarnLevel)}
+	result := &resultWriter{out: stdout}
+	term := &Terminal{In: stdin, Out: result, Err: stderr, Log: app.NewConsoleLogger(zap.WarnLevel)}
 	// --help and --version ask to exit, and parsing then goes on to whatever is missing.
 	answered := false
 	var fromDev devResolver
@@ -95,7 +97,8 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	if fromDev.used {
 		term.Remarkf("(with the settings of `capline dev`, from %s)", fromDev.folder)
 	}
-	if err := parsed.Run(); err != nil {
+	err = parsed.Run()
+	if err := cmp.Or(err, result.err); err != nil {
 		return term.fail(fromDev.explain(err), 1)
 	}
 	return 0

@@ -46,6 +46,7 @@ func shellWord(text string) string {
 // bar draws n against the largest of its kind, in eighths of a column. Only zero has no bar.
 func bar(n, most int64) string {
 	const width = 24
-	eighths := int((n*width*8 + most - 1) / max(most, 1))
+	most = max(most, 1)
+	eighths := int((n*width*8 + most - 1) / most)
 	return strings.Repeat("█", eighths/8) + []string{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"}[eighths%8]
 }

@@ -1,15 +1,14 @@
 package cli
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -161,7 +160,7 @@ func (o *importOutput) end(r importResult) {
 		if !o.listed {
 			o.term.Printf(`{"refusals":[`)
 		}
-		o.term.Printf("],\n%s\n", bytes.TrimPrefix(compactJSON(r), []byte("{")))
+		o.term.Printf("],\n%s\n", strings.TrimPrefix(compactJSON(r), "{"))
 		return
 	}
 	if !r.Complete && r.Imported+r.Refused == 0 {
@@ -193,7 +192,7 @@ func (o *importOutput) end(r importResult) {
 	o.term.Table(rows...)
 }
 
-func compactJSON[T playlog.Refusal | importResult](value T) []byte {
-	text, _ := json.Marshal(value) // These hold only strings, numbers and times of this century.
+func compactJSON[T playlog.Refusal | importResult](value T) string {
+	text, _ := jsonText(value, "") // These hold only strings, numbers and times of this century.
 	return text
 }

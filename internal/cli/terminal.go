@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -22,17 +21,35 @@ type Terminal struct {
 	Log *zap.Logger
 }
 
+// steers reports whether a terminal may take a character for a command, or reorder text around it.
+func steers(r rune) bool {
+	return r != '\n' && unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)
+}
+
 // plain keeps users' text from steering the terminal.
 func plain(text string) string {
 	return strings.Map(func(r rune) rune {
-		if r != '\n' && unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
+		if steers(r) {
 			return unicode.ReplacementChar
 		}
 		return r
 	}, text)
 }
 
-// Printf writes part of a result for people. If Out is gone, there is nobody to tell.
+// resultWriter keeps the first error, so that Run can fail a command whose result is cut short.
+type resultWriter struct {
+	out io.Writer
+	err error
+}
+
+func (w *resultWriter) Write(p []byte) (n int, err error) {
+	if w.err == nil {
+		n, w.err = w.out.Write(p)
+	}
+	return n, w.err
+}
+
+// Printf writes part of a result for people. Run reports a write that fails.
 func (t *Terminal) Printf(format string, args ...any) {
 	_, _ = io.WriteString(t.Out, plain(fmt.Sprintf(format, args...)))
 }
@@ -58,25 +75,6 @@ func (t *Terminal) Table(rows ...[]string) {
 		_, _ = io.WriteString(table, strings.Join(cells, "\t")+"\n")
 	}
 	_ = table.Flush() // As for Printf.
-}
-
-// show writes a result: as JSON with --json, and otherwise through forPeople.
-func show[T any](t *Terminal, result T, forPeople func()) error {
-	if !t.JSON {
-		forPeople()
-		return nil
-	}
-	encoder := json.NewEncoder(t.Out)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(result)
-}
-
-// showJSON writes a result that is a JSON document, with or without --json.
-func showJSON[T any](term *Terminal, document T) error {
-	asJSON := *term
-	asJSON.JSON = true
-	return show(&asJSON, document, nil)
 }
 
 // paragraph writes sentences in lines that fit a terminal.
