@@ -13,7 +13,6 @@ import (
 
 	"example.com/capline/pkg/admin"
 	"example.com/capline/pkg/catalog"
-	"example.com/capline/pkg/identity"
 )
 
 type eraseCommand struct {
@@ -70,7 +69,7 @@ func (c *eraseCommand) read(term *Terminal) ([]string, error) {
 		if text = strings.TrimSpace(text); text == "" {
 			continue
 		}
-		if err := checkErasable(text); err != nil {
+		if err := admin.CheckErasable(text); err != nil {
 			return nil, fmt.Errorf("%s %d: %w; nothing was erased", place, i+1, err)
 		}
 		identities = append(identities, text)
@@ -79,16 +78,4 @@ func (c *eraseCommand) read(term *Terminal) ([]string, error) {
 		return nil, errors.New("no identity was given")
 	}
 	return identities, nil
-}
-
-func checkErasable(text string) error {
-	if _, err := identity.ParseKey(text); err == nil {
-		return nil
-	}
-	// Any text is some token, so a row of a table would erase nobody and report success.
-	if strings.ContainsAny(text, ",;\t\" ") {
-		return errors.New("give each identity by itself, with no commas, quotes or spaces")
-	}
-	_, err := identity.ParseToken(text)
-	return err
 }

@@ -18,6 +18,7 @@ func TestWaitReturnsOnceAChangeHasCappedOrFreed(t *testing.T) {
 	run(t, 0, "repaired: 1 user, 0 entries", "reeval", "--all")
 
 	run(t, 1, "identity 1: give each identity by itself", "erase", "rampid:abc,id5:def")
+	run(t, 1, "identity 2: give each identity by itself", "erase", "id5:def", "rampid:abc\u200b")
 	if status, out, remarks := capline(t, "\ufefframpid:abc\r\n\r\nid5:def\r\n", "erase", "-"); status != 0 || !strings.Contains(out, "erased 2 identities") {
 		t.Errorf("status %d: %s%s", status, out, remarks)
 	}

@@ -2,10 +2,13 @@ package admin
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"example.com/capline/pkg/catalog"
+	"example.com/capline/pkg/identity"
 )
 
 // Erased is the answer to an erasure.
@@ -23,6 +26,20 @@ type EraseRequest struct {
 	Identities []string `json:"identities"`
 }
 
+// CheckErasable says why text is not one identity. Any text after a type is some
+// token, so a row of a table or a pasted blank would erase nobody and report success.
+func CheckErasable(text string) error {
+	if _, err := identity.ParseKey(strings.TrimSpace(text)); err == nil {
+		return nil
+	}
+	stray := func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune(`,;"'`, r) }
+	if kind, token, _ := strings.Cut(text, ":"); strings.ContainsFunc(strings.TrimSpace(kind)+strings.TrimSpace(token), stray) {
+		return errors.New("give each identity by itself, with no commas, quotes, spaces or characters beyond ASCII; if a token really has them, give its key, which `capline inspect` shows")
+	}
+	_, err := identity.ParseToken(text)
+	return err
+}
+
 func (s *Server) eraseRoute() { handle(s, "POST /v1/erase", s.erase, "wait_seconds") }
 
 func (s *Server) erase(r *request) (Erased, error) {
@@ -35,9 +52,20 @@ func (s *Server) erase(r *request) (Erased, error) {
 	if err != nil {
 		return Erased{}, err
 	}
-	keys, err := s.identities(body.Identities, catalog.MaxErased)
+	found, err := s.identities(body.Identities, catalog.MaxErased)
 	if err != nil {
 		return Erased{}, err
+	}
+	var keys []identity.Key
+	for i, text := range body.Identities {
+		if err := CheckErasable(text); err != nil {
+			return Erased{}, invalidIdentity(i, err)
+		}
+		for _, key := range found[i] {
+			if !slices.Contains(keys, key) {
+				keys = append(keys, key)
+			}
+		}
 	}
 	// A World ID may have two keys, so the most identities may be too many for one change.
 	var changes []catalog.Change

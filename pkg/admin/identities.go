@@ -3,31 +3,28 @@ package admin
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"example.com/capline/pkg/identity"
 )
 
-// identities reads the field of that name: from one to most texts, each a
-// token such as "rampid:abc", or a key. An error never repeats a text.
-func (s *Server) identities(texts []string, most int) ([]identity.Key, error) {
+// identities reads the field of that name: from one to most texts, each a token such
+// as "rampid:abc", or a key. It returns the keys of each. An error never repeats a text.
+func (s *Server) identities(texts []string, most int) (keys [][]identity.Key, err error) {
 	if len(texts) == 0 || len(texts) > most {
 		return nil, invalid("identities", "give 1 to %d identities, not %d", most, len(texts))
 	}
-	var keys []identity.Key
+	keys = make([][]identity.Key, len(texts))
 	for i, text := range texts {
-		found, err := s.keysOf(strings.TrimSpace(text))
-		if err != nil {
-			return nil, invalid(fmt.Sprintf("identities[%d]", i), "%v", err)
-		}
-		for _, key := range found {
-			if !slices.Contains(keys, key) {
-				keys = append(keys, key)
-			}
+		if keys[i], err = s.keysOf(strings.TrimSpace(text)); err != nil {
+			return nil, invalidIdentity(i, err)
 		}
 	}
 	return keys, nil
+}
+
+func invalidIdentity(index int, err error) error {
+	return invalid(fmt.Sprintf("identities[%d]", index), "%v", err)
 }
 
 func (s *Server) keysOf(text string) ([]identity.Key, error) {

@@ -26,13 +26,9 @@ func (s *Server) inspect(r *request) (insight.Inspection, error) {
 	if err != nil {
 		return insight.Inspection{}, err
 	}
-	if _, err := s.identities(body.Identities, identity.MaxPerImpression); err != nil {
+	keys, err := s.identities(body.Identities, identity.MaxPerImpression)
+	if err != nil {
 		return insight.Inspection{}, err
 	}
-	question := insight.Question{Limit: int(limit)}
-	for _, text := range body.Identities {
-		keys, _ := s.identities([]string{text}, 1) // They have been checked together, so that an error names the place.
-		question.Identities = append(question.Identities, keys)
-	}
-	return s.deps.Insight.Inspect(r.Context(), r.catalog, question)
+	return s.deps.Insight.Inspect(r.Context(), r.catalog, insight.Question{Identities: keys, Limit: int(limit)})
 }

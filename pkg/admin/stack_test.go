@@ -64,7 +64,11 @@ func TestEraseAnswersOnceTheCapIsGone(t *testing.T) {
 	p := startPipeline(t)
 	p.capUsers("abc", "def")
 	p.expectEligible("abc", false)
-	for body, field := range map[string]string{`[]`: "identities", `["rampid:def","secret"]`: "identities[1]", `["maid:00000000-0000-0000-0000-000000000000"]`: "identities[0]"} {
+	for body, field := range map[string]string{
+		`[]`: "identities", `["rampid:def","secret"]`: "identities[1]", `["maid:00000000-0000-0000-0000-000000000000"]`: "identities[0]",
+		// Each of these would hash to a key that nobody has.
+		`["rampid:secret,id5:def"]`: "identities[0]", `["rampid:def","rampid:secret\u200b"]`: "identities[1]", `["rampid:“secret”"]`: "identities[0]", `["rampid:'secret'"]`: "identities[0]",
+	} {
 		if answer := p.expect("POST /v1/erase", `{"identities":`+body+"}", 400, `"`+field+`"`); strings.Contains(answer, "secret") {
 			t.Errorf("the refusal repeats a token: %s", answer)
 		}

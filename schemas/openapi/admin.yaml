@@ -305,7 +305,7 @@ paths:
               additionalProperties: false
               required: [identities]
               properties:
-                identities: { type: array, minItems: 1, maxItems: 1000, items: { type: string, description: "A token such as rampid:abc, or a key." } }
+                identities: { type: array, minItems: 1, maxItems: 1000, items: { type: string, description: "A token such as rampid:abc, or a key. A token with a comma, a semicolon, a quote, a space or a character beyond ASCII is refused: give its key." } }
       responses:
         "200":
           description: The erasure is on the topic.
