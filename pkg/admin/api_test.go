@@ -3,6 +3,7 @@ package admin_test
 import (
 	"fmt"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -240,5 +241,19 @@ func BenchmarkApply(b *testing.B) {
 				must.Get(startAPI(b).Apply(b.Context(), file, adminclient.ApplyOptions{}))
 			}
 		})
+	}
+}
+
+func TestACatalogOfEmptyEntriesIsRefusedBeforeItFillsMemory(t *testing.T) {
+	api := startAPI(t)
+	for _, section := range []string{"policies", "packages"} {
+		body := `{"` + section + `":[` + strings.Repeat("{},", 50_000) + `{}]}`
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		api.expect("POST /v1/catalog", body, 400, `"`+section)
+		runtime.ReadMemStats(&after)
+		if used := after.TotalAlloc - before.TotalAlloc; used > 50*uint64(len(body)) {
+			t.Errorf("%d bytes of %s took %d", len(body), section, used)
+		}
 	}
 }

@@ -73,6 +73,8 @@ func expectation(wrong *strict.SemanticError) string {
 	}
 	t := wrong.GoType
 	switch {
+	case errors.Is(wrong.Err, errEmptyEntries):
+		return wrong.Err.Error()
 	case t == reflect.TypeFor[time.Time]():
 		return "must be a time in RFC 3339, such as 2027-03-01T00:00:00Z"
 	case t == reflect.TypeFor[policy.Status](), t.Kind() == reflect.Bool:

@@ -2,8 +2,12 @@ package admin
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net/http"
+
+	strict "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/catalogfile"
@@ -82,9 +86,35 @@ func editOf(before *catalog.Snapshot, c catalog.Change) Edit {
 }
 
 type catalogBody struct {
-	Version  int           `json:"version"`
-	Policies []policyBody  `json:"policies"`
-	Packages []packageBody `json:"packages"`
+	Version  int                    `json:"version"`
+	Policies entryList[policyBody]  `json:"policies"`
+	Packages entryList[packageBody] `json:"packages"`
+}
+
+// entryList is a list that stops at a flood of entries too short to be valid:
+// each {} would take fifty times its size in memory, and as much for its fault.
+type entryList[T any] []T
+
+var errEmptyEntries = errors.New("most entries are empty, or nearly so: give each its fields")
+
+func (l *entryList[T]) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	if decoder.PeekKind() != '[' {
+		return strict.UnmarshalDecode(decoder, (*[]T)(l))
+	}
+	// The shortest valid entry has over 50 bytes.
+	const leastSize = 32
+	_, err := decoder.ReadToken()
+	for err == nil && decoder.PeekKind() != ']' {
+		if int64(len(*l)-maxProblems)*leastSize > decoder.InputOffset() {
+			return errEmptyEntries
+		}
+		*l = append(*l, *new(T))
+		err = strict.UnmarshalDecode(decoder, &(*l)[len(*l)-1])
+	}
+	if err == nil {
+		_, err = decoder.ReadToken()
+	}
+	return err
 }
 
 // decodeCatalog reads a body that is a whole catalog, and checks every entry.
