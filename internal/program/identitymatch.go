@@ -17,6 +17,7 @@ type IdentityMatch struct {
 	Stores Stores        `embed:""`
 }
 
+// Run implements app.Program.
 func (p *IdentityMatch) Run(ctx context.Context, rt *app.Runtime) error {
 	caps, err := p.Stores.OpenCaps(ctx)
 	if err != nil {

@@ -15,6 +15,7 @@ type Ingest struct {
 	Kafka  stream.Config `embed:""`
 }
 
+// Run implements app.Program.
 func (p *Ingest) Run(ctx context.Context, rt *app.Runtime) error {
 	kafka, err := stream.Connect(ctx, p.Kafka, rt.Log, rt.Metrics)
 	if err != nil {

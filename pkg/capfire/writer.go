@@ -20,7 +20,6 @@ import (
 	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/exposure"
 	"example.com/capline/pkg/identity"
-	"example.com/capline/pkg/policy"
 	"example.com/capline/pkg/store"
 )
 
@@ -68,43 +67,6 @@ type Owner struct {
 type Share struct {
 	Owner  Owner
 	Events []event.Cap
-}
-
-// job is all that a batch asks for one identity.
-type job struct {
-	key   identity.Key
-	owner *Owner
-	caps  []policy.Cap
-	// revision is the one under which caps were computed; the oldest, if several.
-	revision  catalog.Revision
-	recompute bool
-	// replaced says that the identity's state has been set to exactly plan.
-	replaced bool
-	plan     capstate.Plan
-}
-
-func jobsOf(shares []Share) []job {
-	events := 0
-	for _, share := range shares {
-		events += len(share.Events)
-	}
-	jobs, places := make([]job, 0, events), make(map[identity.Key]int, events)
-	for s, share := range shares {
-		for _, e := range share.Events {
-			place, known := places[e.Identity]
-			if !known {
-				places[e.Identity] = len(jobs)
-				jobs = append(jobs, job{key: e.Identity, owner: &shares[s].Owner, caps: e.Caps, revision: e.Revision, recompute: e.Type == event.Delete})
-				continue
-			}
-			j := &jobs[place]
-			j.revision, j.recompute = min(j.revision, e.Revision), j.recompute || e.Type == event.Delete
-			for _, c := range e.Caps {
-				j.caps = policy.Raise(j.caps, c)
-			}
-		}
-	}
-	return jobs
 }
 
 // PublishCaps applies events at once, without Kafka, as the store's only writer.
@@ -168,10 +130,6 @@ func (w *Writer) stepSize(jobs []job) (n int) {
 		cost += 1 + w.planner.Width(j.caps)
 	}
 	return n
-}
-
-func (j *job) outdatedBy(snapshot *catalog.Snapshot) bool {
-	return j.recompute || slices.ContainsFunc(j.caps, func(c policy.Cap) bool { return snapshot.Outdates(c.Label, j.revision) })
 }
 
 // settle writes jobs until the catalog has not changed under any of them. A

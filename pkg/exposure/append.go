@@ -42,6 +42,7 @@ func (l *Logs) Append(ctx context.Context, snapshot *catalog.Snapshot, impressio
 	return a, l.append(ctx, a, redactAll(snapshot, impressions))
 }
 
+// append takes a's impressions as they are stored, without erased identities.
 func (l *Logs) append(ctx context.Context, a *Appended, impressions []Impression) error {
 	oldest := l.oldest()
 	index := l.newIndexWriter()

@@ -20,6 +20,7 @@ type fate uint8
 
 const (
 	kept fate = iota
+	// shadowed stays and does not count: see record.
 	shadowed
 	dropped
 	// evicted would count, but the log is full.
@@ -145,6 +146,7 @@ func (d *draft) settle(oldest, replayWindow int64) {
 	}
 }
 
+// settleDuplicate keeps a repeat of an id as a shadow if its nonce is new for that id, and drops it otherwise.
 func (d *draft) settleDuplicate(i, first int) {
 	e := &d.entries[i]
 	e.outcome = Duplicate
@@ -161,6 +163,7 @@ func (d *draft) settleDuplicate(i, first int) {
 	}
 }
 
+// evict keeps the newest MaxImpressions impressions and maxShadows shadows.
 func (d *draft) evict() {
 	impressions, shadows := 0, 0
 	for i := len(d.entries) - 1; i >= 0; i-- {

@@ -117,10 +117,10 @@ type finding struct {
 // later is capped again, in case the entry has gone missing.
 const repeatSpan = 300_000
 
-// dropRepeats takes out the findings that an earlier impression with at
-// least the same identities has already made. That one's worker announces the cap, or leaves it to a
-// still earlier one. An impression from before a label changed does not serve:
-// its cap would wait for the sweep.
+// dropRepeats takes out the findings that an earlier impression with at least
+// the same identities has already made. That one's worker announces the cap, or
+// leaves it to a still earlier one. An impression from before a label changed
+// does not serve: its cap would wait for the sweep.
 func (e *Evaluator) dropRepeats(h *History, set identity.Set, now int64) {
 	before, since := int64(math.MaxInt64), int64(0)
 	for _, place := range e.places {

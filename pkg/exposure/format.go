@@ -103,24 +103,6 @@ type arena struct {
 	members []byte
 }
 
-type slab[T any] struct {
-	free  []T
-	chunk int
-}
-
-func (s *slab[T]) take(n int) []T {
-	if n > len(s.free) {
-		s.chunk = min(2*s.chunk+16, 1<<14) // A small batch should stay small.
-		if n > s.chunk {
-			return make([]T, n)
-		}
-		s.free = make([]T, s.chunk)
-	}
-	taken := s.free[:n:n]
-	s.free = s.free[n:]
-	return taken
-}
-
 // readSegment decodes the first segment of an owner's log, and returns what follows it.
 func (a *arena) readSegment(owner identity.Key, data []byte) (s segment, rest []byte, err error) {
 	if len(data) == 0 || data[0] != formatVersion {

@@ -14,8 +14,9 @@ import (
 	"example.com/capline/pkg/store"
 )
 
-// The index is lists named "index:v1:<fingerprint>:<week>:<part>", which expire
-// with the last impression of their week. Weeks count from the Unix epoch.
+// indexPart ends a list's name. The index is lists named
+// "index:v1:<fingerprint>:<week>:<part>", which expire with the last impression
+// of their week. Weeks count from the Unix epoch.
 type indexPart string
 
 const (

@@ -5,6 +5,12 @@ import (
 	"strings"
 )
 
+// Path is where ingest serves the pixel.
+const Path = "/imp"
+
+// MaxURLLength is the most bytes in a pixel's URL.
+const MaxURLLength = 16 << 10
+
 // Values are a pixel's parameters. Any of them may be [Absent], or have stray
 // whitespace or padding; the Reader sees to that.
 type Values struct {
@@ -60,9 +66,6 @@ func ParseURL(url string) (Values, error) {
 	}
 	return values, nil
 }
-
-// ErrURLTooLong refuses a URL of more than MaxURLLength bytes.
-var ErrURLTooLong = refuse(URLTooLong, "the URL is longer than %d bytes", MaxURLLength)
 
 // split reads the parameters of a URL. It is whole when it has a seller and a
 // package, and no separator is left inside a value that cannot hold one.

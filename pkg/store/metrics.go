@@ -2,17 +2,10 @@ package store
 
 import (
 	"context"
-	"strconv"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 )
-
-// Number returns a numeric field of the server's INFO, or 0 if there is none.
-func (s Server) Number(field string) float64 {
-	n, _ := strconv.ParseFloat(s.Info[field], 64)
-	return n
-}
 
 // Collector reports the memory of each primary, asking at each scrape. holds, such as
 // "logs", tells one Valkey from another. Managed servers often allow no exporter.

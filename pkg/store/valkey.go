@@ -5,7 +5,6 @@ import (
 	"crypto/sha1"
 	"encoding/hex"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/valkey-io/valkey-go"
@@ -124,6 +123,3 @@ func (v *Valkey) run(ctx context.Context, s script, calls []scriptCall) error {
 		return v.client.B().Eval().Script(s.source).Numkeys(int64(len(unloaded[i].keys))).Key(unloaded[i].keys...).Arg(unloaded[i].args...).Build()
 	}, succeeded)
 }
-
-// chunks cuts elements into runs of at most size.
-func chunks[E any](elements []E, size int) [][]E { return slices.Collect(slices.Chunk(elements, size)) }

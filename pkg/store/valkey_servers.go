@@ -23,6 +23,12 @@ type Server struct {
 	slots *big.Int
 }
 
+// Number returns a numeric field of the server's INFO, or 0 if there is none.
+func (s Server) Number(field string) float64 {
+	n, _ := strconv.ParseFloat(s.Info[field], 64)
+	return n
+}
+
 // Check says why Capline must not use the server, if it must not.
 func (s Server) Check() error {
 	version := s.Info["valkey_version"]

@@ -4,6 +4,7 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/valkey-io/valkey-go"
@@ -20,7 +21,7 @@ func (v *Valkey) Get(ctx context.Context, names []string) ([][]byte, error) {
 			func(r valkey.ValkeyResult) ([]byte, error) { return orNil(r.AsBytes()) })
 	}
 	values := make([][]byte, 0, len(names))
-	groups := chunks(names, keysPerCommand)
+	groups := slices.Collect(slices.Chunk(names, keysPerCommand))
 	err := v.each(ctx, len(groups),
 		func(i int) valkey.Completed { return v.client.B().Mget().Key(groups[i]...).Build() },
 		func(_ int, r valkey.ValkeyResult) error {

@@ -1,0 +1,54 @@
+package capfire
+
+import (
+	"slices"
+
+	"example.com/capline/pkg/capstate"
+	"example.com/capline/pkg/catalog"
+	"example.com/capline/pkg/event"
+	"example.com/capline/pkg/identity"
+	"example.com/capline/pkg/policy"
+)
+
+// job is all that a batch asks for one identity.
+type job struct {
+	key   identity.Key
+	owner *Owner
+	caps  []policy.Cap
+	// revision is the one under which caps were computed; the oldest, if several.
+	revision  catalog.Revision
+	recompute bool
+	// replaced says that the identity's state has been set to exactly plan.
+	replaced bool
+	plan     capstate.Plan
+}
+
+// jobsOf merges the events of each identity.
+func jobsOf(shares []Share) []job {
+	events := 0
+	for _, share := range shares {
+		events += len(share.Events)
+	}
+	jobs, places := make([]job, 0, events), make(map[identity.Key]int, events)
+	for s, share := range shares {
+		for _, e := range share.Events {
+			place, known := places[e.Identity]
+			if !known {
+				places[e.Identity] = len(jobs)
+				jobs = append(jobs, job{key: e.Identity, owner: &shares[s].Owner, caps: e.Caps, revision: e.Revision, recompute: e.Type == event.Delete})
+				continue
+			}
+			j := &jobs[place]
+			j.revision, j.recompute = min(j.revision, e.Revision), j.recompute || e.Type == event.Delete
+			for _, c := range e.Caps {
+				j.caps = policy.Raise(j.caps, c)
+			}
+		}
+	}
+	return jobs
+}
+
+// outdatedBy reports whether only a recomputation gives the right entries under a snapshot.
+func (j *job) outdatedBy(snapshot *catalog.Snapshot) bool {
+	return j.recompute || slices.ContainsFunc(j.caps, func(c policy.Cap) bool { return snapshot.Outdates(c.Label, j.revision) })
+}
