@@ -12,6 +12,7 @@ import (
 
 	"github.com/vmihailenco/msgpack/v5"
 
+	"example.com/capline/internal/must"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/identity"
@@ -22,7 +23,7 @@ const keyText = "140f39b05a2d9de451b9b7ad2d1f4a26"
 
 var sample = event.Exposure{
 	ID: "8c9e2f3a", At: 1798873200000, Package: catalog.Ref{Seller: "https://seller-a.example/", ID: "pkg-42"},
-	Identities: []identity.Key{must(identity.ParseKey(keyText))}, Nonce: "0a02030405060708",
+	Identities: []identity.Key{must.Get(identity.ParseKey(keyText))}, Nonce: "0a02030405060708",
 }
 
 // with returns the sample's fields, with one changed.
@@ -143,7 +144,7 @@ func TestHostileLengthsAndNestingCostLittleMemory(t *testing.T) {
 	for _, k := range kinds {
 		for _, field := range []string{"unknown", "identities", "caps", "window", "fcap_keys", "url", "at"} {
 			for _, value := range hostile {
-				records := [][]byte{event.MessagePack: append(append([]byte{0x81}, must(msgpack.Marshal(field))...), value...), event.JSON: fmt.Appendf(nil, "{%q:%s", field, value)}
+				records := [][]byte{event.MessagePack: append(append([]byte{0x81}, must.Get(msgpack.Marshal(field))...), value...), event.JSON: fmt.Appendf(nil, "{%q:%s", field, value)}
 				var before, after runtime.MemStats
 				runtime.ReadMemStats(&before)
 				for _, format := range formats {
@@ -235,7 +236,7 @@ func BenchmarkDecodeExposure(b *testing.B) {
 			value := encode(generic(sample.Append(nil)), format)
 			var decoder event.Decoder
 			for b.Loop() {
-				must(decoder.Exposure(value, format))
+				must.Get(decoder.Exposure(value, format))
 			}
 		})
 	}
@@ -246,6 +247,6 @@ func BenchmarkDecodeCap(b *testing.B) {
 	value := fire.Append(nil)
 	var decoder event.Decoder
 	for b.Loop() {
-		must(decoder.Cap(value, event.MessagePack))
+		must.Get(decoder.Cap(value, event.MessagePack))
 	}
 }

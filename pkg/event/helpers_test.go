@@ -10,6 +10,7 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 	"pgregory.net/rapid"
 
+	"example.com/capline/internal/must"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/identity"
@@ -17,16 +18,9 @@ import (
 	"example.com/capline/pkg/seller"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 // TestMain seeds the property tests. -rapid.seed still overrides it.
 func TestMain(m *testing.M) {
-	must(0, errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.nofailfile", "true")))
+	must.Get(0, errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.nofailfile", "true")))
 	m.Run()
 }
 
@@ -42,14 +36,14 @@ type object = map[string]any
 
 func encode(o object, format event.Format) []byte {
 	if format == event.JSON {
-		return must(json.Marshal(o))
+		return must.Get(json.Marshal(o))
 	}
-	return must(msgpack.Marshal(o))
+	return must.Get(msgpack.Marshal(o))
 }
 
 // generic reads MessagePack with the library alone.
 func generic(value []byte) (o object) {
-	must(0, msgpack.Unmarshal(value, &o))
+	must.Get(0, msgpack.Unmarshal(value, &o))
 	return o
 }
 
@@ -97,7 +91,7 @@ func oneOf[T any](t *rapid.T, values ...T) T { return rapid.SampledFrom(values).
 
 func drawRef(t *rapid.T) catalog.Ref {
 	return catalog.Ref{
-		Seller: must(seller.Parse(rapid.StringMatching(`[a-z]{1,9}\.example/[a-z]{0,40}`).Draw(t, "seller"))),
+		Seller: must.Get(seller.Parse(rapid.StringMatching(`[a-z]{1,9}\.example/[a-z]{0,40}`).Draw(t, "seller"))),
 		ID:     catalog.PackageID(rapid.StringMatching(`[a-zé"\\:0-9-]{1,60}`).Draw(t, "package")),
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"pgregory.net/rapid"
 
+	"example.com/capline/internal/must"
 	"example.com/capline/pkg/event"
 )
 
@@ -23,21 +24,21 @@ func (k kind) schemaPath() string { return "../../schemas/events/" + k.name + ".
 func (k kind) validator() func(object) error {
 	compiler := jsonschema.NewCompiler()
 	compiler.AssertFormat()
-	schema := must(compiler.Compile(k.schemaPath()))
+	schema := must.Get(compiler.Compile(k.schemaPath()))
 	return func(o object) error {
-		return schema.Validate(must(jsonschema.UnmarshalJSON(bytes.NewReader(encode(o, event.JSON)))))
+		return schema.Validate(must.Get(jsonschema.UnmarshalJSON(bytes.NewReader(encode(o, event.JSON)))))
 	}
 }
 
 func (k kind) examples() []object {
 	var schema struct{ Examples []object }
-	must(0, json.Unmarshal(must(os.ReadFile(k.schemaPath())), &schema))
+	must.Get(0, json.Unmarshal(must.Get(os.ReadFile(k.schemaPath())), &schema))
 	return schema.Examples
 }
 
 func TestWhatIsWrittenFitsItsSchemaAndIsReadBackInBothFormats(t *testing.T) {
 	for _, k := range kinds {
-		validate, schema := k.validator(), string(must(os.ReadFile(k.schemaPath())))
+		validate, schema := k.validator(), string(must.Get(os.ReadFile(k.schemaPath())))
 		var decoder event.Decoder
 		t.Run(k.name, rapid.MakeCheck(func(t *rapid.T) {
 			want := k.valid.Draw(t, "event")

@@ -20,6 +20,7 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest/observer"
 
+	"example.com/capline/internal/must"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/identity"
@@ -29,13 +30,6 @@ import (
 	"example.com/capline/pkg/stream"
 	"example.com/capline/pkg/tmpx"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 func check(t testing.TB, err error) {
 	t.Helper()
@@ -54,16 +48,18 @@ func await(t testing.TB, what string, holds func() bool) {
 }
 
 var (
-	key        = must(tmpx.GenerateKey("k1", time.Now()))
+	key        = must.Get(tmpx.GenerateKey("k1", time.Now()))
 	signatures = pixel.Signatures{Secret: "the secret of these tests"}
 	pkg        = catalog.Ref{Seller: "https://ads.example/", ID: "pkg-1"}
-	rampID     = must(identity.ParseToken("rampid:abc"))
+	rampID     = must.Get(identity.ParseToken("rampid:abc"))
 	token      = seal(key)
 	// tag is a signed target that lacks a token and an id.
 	tag = tagFor(pkg)
 )
 
-func seal(key *tmpx.Key) string { return must(key.Seal(tmpx.NewPlaintext(time.Now(), "US", rampID))) }
+func seal(key *tmpx.Key) string {
+	return must.Get(key.Seal(tmpx.NewPlaintext(time.Now(), "US", rampID)))
+}
 
 func tagFor(ref catalog.Ref) string {
 	return fmt.Sprintf("/imp?seller=%s&pkg=%s&sig=%s", url.QueryEscape(string(ref.Seller)), ref.ID, signatures.Sign(ref))
@@ -85,16 +81,16 @@ type edge struct {
 func start(t testing.TB, config ingest.Config) *edge {
 	core, logs := observer.New(zap.DebugLevel)
 	e := &edge{t: t, keyFile: filepath.Join(t.TempDir(), "keys.json"), metrics: prometheus.NewRegistry(), logs: logs}
-	e.broker = must(kfake.NewCluster(kfake.NumBrokers(1)))
+	e.broker = must.Get(kfake.NewCluster(kfake.NumBrokers(1)))
 	t.Cleanup(e.broker.Close)
-	e.kafka = must(stream.Connect(t.Context(), stream.Config{Brokers: e.broker.ListenAddrs()}, zap.New(core), e.metrics))
+	e.kafka = must.Get(stream.Connect(t.Context(), stream.Config{Brokers: e.broker.ListenAddrs()}, zap.New(core), e.metrics))
 	t.Cleanup(e.kafka.Close)
-	must(e.kafka.CreateTopics(t.Context(), stream.Layout{Partitions: 3}, policy.Retention(35*24*time.Hour)))
-	check(t, must(tmpx.NewKeySet(key)).WriteFile(e.keyFile))
+	must.Get(e.kafka.CreateTopics(t.Context(), stream.Layout{Partitions: 3}, policy.Retention(35*24*time.Hour)))
+	check(t, must.Get(tmpx.NewKeySet(key)).WriteFile(e.keyFile))
 
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
+	listener := must.Get(net.Listen("tcp", "127.0.0.1:0"))
 	e.address, config.Keys, config.Signatures = listener.Addr().String(), e.keyFile, signatures
-	service := must(ingest.New(config, listener, e.kafka, zap.New(core), e.metrics))
+	service := must.Get(ingest.New(config, listener, e.kafka, zap.New(core), e.metrics))
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan error)
 	go func() { done <- service.Run(ctx) }()
@@ -122,20 +118,20 @@ func (e *edge) get(target string) reply { return e.send("GET", target, "", "") }
 
 // send writes a request exactly as given, which net/http's client would not.
 func (e *edge) send(method, target, header, body string) reply {
-	conn := must(net.Dial("tcp", e.address))
+	conn := must.Get(net.Dial("tcp", e.address))
 	defer conn.Close()
 	check(e.t, conn.SetDeadline(time.Now().Add(30*time.Second)))
 	if header != "" {
 		header += "\r\n"
 	}
-	must(fmt.Fprintf(conn, "%s %s HTTP/1.1\r\nHost: px\r\nContent-Length: %d\r\n%s\r\n%s", method, target, len(body), header, body))
-	response := must(http.ReadResponse(bufio.NewReader(conn), &http.Request{Method: method})) //nolint:bodyclose // It is closed next; must hides that.
+	must.Get(fmt.Fprintf(conn, "%s %s HTTP/1.1\r\nHost: px\r\nContent-Length: %d\r\n%s\r\n%s", method, target, len(body), header, body))
+	response := must.Get(http.ReadResponse(bufio.NewReader(conn), &http.Request{Method: method})) //nolint:bodyclose // It is closed next; must hides that.
 	defer response.Body.Close()
-	return reply{response, string(must(io.ReadAll(response.Body)))}
+	return reply{response, string(must.Get(io.ReadAll(response.Body)))}
 }
 
 func (e *edge) records(topic stream.Topic) (records []*kgo.Record) {
-	ranges := must(e.kafka.Ranges(e.t.Context(), topic))
+	ranges := must.Get(e.kafka.Ranges(e.t.Context(), topic))
 	check(e.t, e.kafka.Read(e.t.Context(), topic, ranges, func(_ context.Context, batch *stream.Batch) error {
 		records = append(records, batch.Records...)
 		return nil
@@ -145,7 +141,7 @@ func (e *edge) records(topic stream.Topic) (records []*kgo.Record) {
 
 func (e *edge) exposures() (exposures []event.Exposure) {
 	for _, r := range e.records(stream.Exposures) {
-		exposures = append(exposures, must(new(event.Decoder).Exposure(r.Value, event.MessagePack)))
+		exposures = append(exposures, must.Get(new(event.Decoder).Exposure(r.Value, event.MessagePack)))
 	}
 	return exposures
 }
@@ -160,7 +156,7 @@ func (e *edge) distinctIDs() int {
 
 // sum adds up the series of a metric that have all the given label values, and counts them.
 func (e *edge) sum(name string, values ...string) (total, series int) {
-	for _, family := range must(e.metrics.Gather()) {
+	for _, family := range must.Get(e.metrics.Gather()) {
 		for _, metric := range family.GetMetric() {
 			missing := slices.Clone(values)
 			for _, label := range metric.GetLabel() {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"example.com/capline/internal/must"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/ingest"
@@ -31,7 +32,7 @@ func TestAcceptedPixelIsOnTheTopicAndGetsATransparentGIF(t *testing.T) {
 	if r.String() != "200 accepted" || r.Header.Get("Cache-Control") != "no-store" || r.Header.Get("Content-Type") != "image/gif" {
 		t.Fatalf("got %v, %v", r, r.Header)
 	}
-	image := must(gif.Decode(strings.NewReader(r.body)))
+	image := must.Get(gif.Decode(strings.NewReader(r.body)))
 	if _, _, _, alpha := image.At(0, 0).RGBA(); image.Bounds().Dx() != 1 || image.Bounds().Dy() != 1 || alpha != 0 {
 		t.Errorf("the image is %v with alpha %d", image.Bounds(), alpha)
 	}
@@ -197,9 +198,9 @@ func TestSlowClientsCannotLockOthersOut(t *testing.T) {
 	t.Parallel()
 	e := start(t, ingest.Config{MaxConnections: 10})
 	for range 100 {
-		conn := must(net.Dial("tcp", e.address))
+		conn := must.Get(net.Dial("tcp", e.address))
 		defer conn.Close()
-		must(io.WriteString(conn, "GET /imp?seller="))
+		must.Get(io.WriteString(conn, "GET /imp?seller="))
 	}
 	if r := e.get(tag + "&tmpx=" + token); r.String() != "200 accepted" {
 		t.Errorf("got %v", r)
@@ -211,8 +212,8 @@ func TestSlowClientsCannotLockOthersOut(t *testing.T) {
 
 func TestNewKeyInTheFileIsUsedWithoutARestart(t *testing.T) {
 	t.Parallel()
-	e, next := start(t, ingest.Config{}), must(tmpx.GenerateKey("k2", time.Now()))
-	check(t, must(tmpx.NewKeySet(key, next)).WriteFile(e.keyFile))
+	e, next := start(t, ingest.Config{}), must.Get(tmpx.GenerateKey("k2", time.Now()))
+	check(t, must.Get(tmpx.NewKeySet(key, next)).WriteFile(e.keyFile))
 	await(t, "the new key works", func() bool { return e.get(tag+"&tmpx="+seal(next)).String() == "200 accepted" })
 	if r := e.get(tag + "&tmpx=" + token); r.String() != "200 accepted" {
 		t.Errorf("the old key: %v", r)
@@ -232,11 +233,11 @@ func BenchmarkPixelOverHTTP(b *testing.B) {
 			var clients sync.WaitGroup
 			for first := range connections {
 				clients.Go(func() {
-					conn := must(net.Dial("tcp", e.address))
+					conn := must.Get(net.Dial("tcp", e.address))
 					defer conn.Close()
 					replies := bufio.NewReader(conn)
 					for i := first; i < b.N; i += connections {
-						must(fmt.Fprintf(conn, "GET %s&imp_id=i%d&tmpx=%s HTTP/1.1\r\nHost: px\r\n\r\n", tag, i, tokens[i%len(tokens)]))
+						must.Get(fmt.Fprintf(conn, "GET %s&imp_id=i%d&tmpx=%s HTTP/1.1\r\nHost: px\r\n\r\n", tag, i, tokens[i%len(tokens)]))
 						if response, err := http.ReadResponse(replies, nil); err != nil || response.Body.Close() != nil || response.StatusCode != http.StatusOK {
 							b.Errorf("got %v, %v", response, err)
 							return

@@ -8,6 +8,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"example.com/capline/internal/must"
 	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/ingest"
 	"example.com/capline/pkg/stream"
@@ -15,7 +16,7 @@ import (
 )
 
 func (e *edge) produce(records ...*kgo.Record) {
-	publisher := must(e.kafka.Publisher(""))
+	publisher := must.Get(e.kafka.Publisher(""))
 	defer publisher.Close()
 	want := e.total("pixels_total", "topic") + len(records)
 	check(e.t, publisher.Publish(e.t.Context(), stream.Pixels, records...))
@@ -62,11 +63,11 @@ func TestPixelsTopicCountsAsHTTPDoesAndSetsRefusalsAside(t *testing.T) {
 
 func TestDeadLetterThatIsRedrivenTwiceCountsOnce(t *testing.T) {
 	t.Parallel()
-	e, late := start(t, ingest.Config{}), must(tmpx.GenerateKey("late", time.Now()))
+	e, late := start(t, ingest.Config{}), must.Get(tmpx.GenerateKey("late", time.Now()))
 	e.produce(sealedPixel("", tag+"&tmpx="+seal(late), time.Now()))
 	await(t, "the pixel is a dead letter", func() bool { return len(e.records(stream.DeadLetters)) == 1 })
 
-	check(t, must(tmpx.NewKeySet(late)).WriteFile(e.keyFile))
+	check(t, must.Get(tmpx.NewKeySet(late)).WriteFile(e.keyFile))
 	await(t, "the key is loaded", func() bool { return e.logs.FilterMessage("reloaded a file").Len() > 0 })
 	letter := e.records(stream.DeadLetters)[0]
 	e.produce(&kgo.Record{Value: letter.Value, Headers: letter.Headers}, &kgo.Record{Value: letter.Value, Headers: letter.Headers})

@@ -18,6 +18,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"example.com/capline/internal/must"
 	"example.com/capline/pkg/capstate"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/identity"
@@ -27,13 +28,6 @@ import (
 	"example.com/capline/pkg/store"
 	"example.com/capline/pkg/tmpx"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 func check(t testing.TB, err error) {
 	t.Helper()
@@ -47,7 +41,7 @@ const (
 	bearer                = "Bearer the token of these tests"
 )
 
-var keys = must(tmpx.NewKeySet(must(tmpx.GenerateKey("old", time.Now().Add(-time.Hour))), must(tmpx.GenerateKey("new", time.Now()))))
+var keys = must.Get(tmpx.NewKeySet(must.Get(tmpx.GenerateKey("old", time.Now().Add(-time.Hour))), must.Get(tmpx.GenerateKey("new", time.Now()))))
 
 // flakyStore counts its round trips, and fails them when it is down.
 type flakyStore struct {
@@ -98,9 +92,9 @@ func start(t testing.TB, config match.Config) *provider {
 	p.register(ads, policy.Paused, "paused")
 	p.register(other, policy.Active, "a", "c")
 
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
-	config.Token, config.Keys = cmp.Or(config.Token, bearer[len("Bearer "):]), writeFile(t, must(json.Marshal(keys.ForIdentityAgent())))
-	p.url, p.service = "http://"+listener.Addr().String(), must(match.New(config, listener, p, capstate.New(p.store), zap.NewNop(), nil))
+	listener := must.Get(net.Listen("tcp", "127.0.0.1:0"))
+	config.Token, config.Keys = cmp.Or(config.Token, bearer[len("Bearer "):]), writeFile(t, must.Get(json.Marshal(keys.ForIdentityAgent())))
+	p.url, p.service = "http://"+listener.Addr().String(), must.Get(match.New(config, listener, p, capstate.New(p.store), zap.NewNop(), nil))
 	done := make(chan error)
 	go func() { done <- p.service.Run(t.Context()) }()
 	t.Cleanup(func() {
@@ -111,7 +105,7 @@ func start(t testing.TB, config match.Config) *provider {
 }
 
 func (p *provider) cap(text string, url seller.URL, id catalog.PackageID) {
-	key := identity.NewResolver().Keys(must(identity.ParseToken(text)))[0]
+	key := identity.NewResolver().Keys(must.Get(identity.ParseToken(text)))[0]
 	check(p.t, capstate.New(p.store).RecordCap(p.t.Context(), key, []catalog.Ref{{Seller: url, ID: id}}, time.Now().Add(time.Hour)))
 }
 
@@ -123,7 +117,7 @@ func request(fields string, identities ...string) string {
 		list = append(list, match.Identity{Type: name, Token: token})
 	}
 	return fmt.Sprintf(`{"type":"identity_match_request","request_id":"r1","seller_agent_url":"HTTPS://Ads.example:443","identities":%s%s}`,
-		must(json.Marshal(list)), fields)
+		must.Get(json.Marshal(list)), fields)
 }
 
 type reply struct {
@@ -147,7 +141,7 @@ func (r reply) opened() tmpx.Plaintext {
 	for _, chunk := range r.Chunks {
 		token += chunk.Value
 	}
-	return must(keys.Open(token))
+	return must.Get(keys.Open(token))
 }
 
 func (p *provider) ask(body string) reply {
@@ -155,14 +149,14 @@ func (p *provider) ask(body string) reply {
 }
 
 func (p *provider) send(method, path, body string, headers ...string) (r reply) {
-	request := must(http.NewRequest(method, p.url+path, strings.NewReader(body)))
+	request := must.Get(http.NewRequest(method, p.url+path, strings.NewReader(body)))
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
 	}
 	response, err := p.client.Do(request)
 	check(p.t, err)
 	defer response.Body.Close()
-	r.http, r.body = response, must(io.ReadAll(response.Body))
+	r.http, r.body = response, must.Get(io.ReadAll(response.Body))
 	if response.StatusCode != http.StatusUnauthorized {
 		check(p.t, json.Unmarshal(r.body, &r))
 	}

@@ -11,6 +11,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"example.com/capline/internal/must"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/match"
@@ -111,7 +112,7 @@ func TestTokenHoldsTheUsableIdentitiesThatFitInOrderOfPriority(t *testing.T) {
 		}
 		var want []identity.Token
 		for _, text := range c.want {
-			want = append(want, must(identity.ParseToken(text)))
+			want = append(want, must.Get(identity.ParseToken(text)))
 		}
 		if got := r.opened().Identities; slots != c.slots || !reflect.DeepEqual(got, want) {
 			t.Errorf("%+v: the slots %s hold %v", c.config, slots, got)
@@ -158,10 +159,10 @@ func BenchmarkMatch(b *testing.B) {
 	b.Run("seal alone", func(b *testing.B) {
 		plain := tmpx.NewPlaintext(time.Now(), "US")
 		for _, text := range identities {
-			plain.Identities = append(plain.Identities, must(identity.ParseToken(text)))
+			plain.Identities = append(plain.Identities, must.Get(identity.ParseToken(text)))
 		}
 		for b.Loop() {
-			must(keys.Key("new").Seal(plain))
+			must.Get(keys.Key("new").Seal(plain))
 		}
 	})
 	for _, count := range []int{10, 1000, 10000} {
@@ -179,7 +180,7 @@ func BenchmarkMatch(b *testing.B) {
 				handler, body := p.service.Handler(), request(c[1], identities...)
 				b.ReportAllocs()
 				for b.Loop() {
-					r, w := must(http.NewRequest(http.MethodPost, "/identity", strings.NewReader(body))), httptest.NewRecorder()
+					r, w := must.Get(http.NewRequest(http.MethodPost, "/identity", strings.NewReader(body))), httptest.NewRecorder()
 					r.Header.Set("Authorization", bearer)
 					if handler.ServeHTTP(w, r); w.Code != http.StatusOK {
 						b.Fatal(w.Body)

@@ -11,6 +11,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"example.com/capline/internal/apispec"
+	"example.com/capline/internal/must"
 	"example.com/capline/pkg/match"
 )
 
@@ -53,14 +54,14 @@ func TestRepliesValidateAgainstAdCPsSchemas(t *testing.T) {
 	}
 	compiler := jsonschema.NewCompiler()
 	compiler.UseLoader(schemaFolder(folder))
-	response := must(compiler.Compile("adcp://source/schemas/trusted-match/provider-identity-match-response.json"))
-	failure := must(compiler.Compile("adcp://source/schemas/trusted-match/error.json"))
+	response := must.Get(compiler.Compile("adcp://source/schemas/trusted-match/provider-identity-match-response.json"))
+	failure := must.Get(compiler.Compile("adcp://source/schemas/trusted-match/error.json"))
 	for _, r := range everyReply(start(t, match.Config{})) {
 		schema := response
 		if r.Type == match.ErrorType || r.http.StatusCode != http.StatusOK {
 			schema = failure
 		}
-		if err := schema.Validate(must(jsonschema.UnmarshalJSON(bytes.NewReader(r.body)))); err != nil {
+		if err := schema.Validate(must.Get(jsonschema.UnmarshalJSON(bytes.NewReader(r.body)))); err != nil {
 			t.Errorf("%s: %v", r.body, err)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"example.com/capline/internal/must"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/identity"
@@ -13,26 +14,19 @@ import (
 	"example.com/capline/pkg/tmpx"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 var (
 	now        = time.Now()
-	key        = must(tmpx.GenerateKey("k1", now))
+	key        = must.Get(tmpx.GenerateKey("k1", now))
 	signatures = pixel.Signatures{Secret: "the present secret"}
 	pkg        = catalog.Ref{Seller: "https://ads.example/agent", ID: "summer:1"}
-	rampID     = must(identity.ParseToken("rampid:abc"))
-	id5        = must(identity.ParseToken("id5:def"))
+	rampID     = must.Get(identity.ParseToken("rampid:abc"))
+	id5        = must.Get(identity.ParseToken("id5:def"))
 	token      = seal(now, rampID, id5)
-	longToken  = seal(now, rampID, id5, must(identity.ParseToken("uid2:a")), must(identity.ParseToken("rampid_derived:b")))
+	longToken  = seal(now, rampID, id5, must.Get(identity.ParseToken("uid2:a")), must.Get(identity.ParseToken("rampid_derived:b")))
 )
 
 func seal(created time.Time, identities ...identity.Token) string {
-	return must(key.Seal(tmpx.NewPlaintext(created, "US", identities...)))
+	return must.Get(key.Seal(tmpx.NewPlaintext(created, "US", identities...)))
 }
 
 type keySource struct{ set *tmpx.KeySet }
@@ -40,7 +34,7 @@ type keySource struct{ set *tmpx.KeySet }
 func (k *keySource) Keys() *tmpx.KeySet { return k.set }
 
 func newReader(config pixel.Config, signatures pixel.Signatures) *pixel.Reader {
-	return must(pixel.NewReader(config, signatures, &keySource{must(tmpx.NewKeySet(key))}))
+	return must.Get(pixel.NewReader(config, signatures, &keySource{must.Get(tmpx.NewKeySet(key))}))
 }
 
 // fill puts real values into a URL's placeholders.

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"example.com/capline/internal/must"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/identity"
@@ -56,7 +57,7 @@ func TestEachRefusalHasItsReason(t *testing.T) {
 		"CONTEXT&imp_id=1&tmpx2=SLOT2":                                                            pixel.CutToken,
 		"CONTEXT&tmpx=" + seal(now.Add(-25*time.Hour), rampID):                                    pixel.ExpiredToken,
 		"CONTEXT&tmpx=" + seal(now.Add(62*time.Second), rampID):                                   pixel.FutureToken,
-		"CONTEXT&tmpx=" + must(key.Seal(tmpx.NewPlaintext(now, "DE", rampID))):                    pixel.WrongCountry,
+		"CONTEXT&tmpx=" + must.Get(key.Seal(tmpx.NewPlaintext(now, "DE", rampID))):                pixel.WrongCountry,
 	} {
 		for range 2 { // The second reading meets the caches.
 			if _, err := read(reader, fill("/imp?"+query)); reasonOf(err) != want {
@@ -83,7 +84,7 @@ func TestTokenIsJudgedAtTheTimeOfItsImpression(t *testing.T) {
 
 func TestIdempotencyKeyRepeatsTheIDOnlyForOneTokenAndPackage(t *testing.T) {
 	reader := newReader(pixel.Config{}, signatures)
-	id := func(query string) string { return must(read(reader, fill("/imp?"+query))).ID }
+	id := func(query string) string { return must.Get(read(reader, fill("/imp?"+query))).ID }
 	first := id("CONTEXT&tmpx=TOKEN&idem=k")
 	if retry := id("CONTEXT&amp;tmpx=TOKEN=&amp;idem=k+"); retry != first {
 		t.Errorf("the retry has the id %s, not %s", retry, first)
@@ -99,13 +100,13 @@ func TestIdempotencyKeyRepeatsTheIDOnlyForOneTokenAndPackage(t *testing.T) {
 }
 
 func TestRemovedKeyStopsWorkingEvenForATokenThatWasOpened(t *testing.T) {
-	keys := &keySource{must(tmpx.NewKeySet(key))}
-	reader := must(pixel.NewReader(pixel.Config{}, signatures, keys))
-	first, second := must(read(reader, fill("CONTEXT&tmpx=TOKEN"))), must(read(reader, fill("CONTEXT&tmpx=TOKEN")))
+	keys := &keySource{must.Get(tmpx.NewKeySet(key))}
+	reader := must.Get(pixel.NewReader(pixel.Config{}, signatures, keys))
+	first, second := must.Get(read(reader, fill("CONTEXT&tmpx=TOKEN"))), must.Get(read(reader, fill("CONTEXT&tmpx=TOKEN")))
 	if &first.Identities[0] != &second.Identities[0] {
 		t.Error("the token was opened twice")
 	}
-	keys.set = must(tmpx.NewKeySet(must(tmpx.GenerateKey("k2", now))))
+	keys.set = must.Get(tmpx.NewKeySet(must.Get(tmpx.GenerateKey("k2", now))))
 	if _, err := read(reader, fill("CONTEXT&tmpx=TOKEN")); reasonOf(err) != pixel.UnknownKid {
 		t.Errorf("got %v", err)
 	}
@@ -137,11 +138,11 @@ func TestSignatureSettings(t *testing.T) {
 func TestTagCountsForItsPackageWhateverThatIsCalled(t *testing.T) {
 	reader := newReader(pixel.Config{}, signatures)
 	for _, dialect := range pixel.Dialects() {
-		macros := must(dialect.Macros())
+		macros := must.Get(dialect.Macros())
 		expand := strings.NewReplacer(macros.Token, token, macros.Package, "chosen")
 		for _, id := range []catalog.PackageID{"p", "a b", "a+b", "a&b;c#d", "100%25", "none", "[Q4]", "größe", pixel.AnyPackage} {
 			ref := catalog.Ref{Seller: "https://ads.example/a%2Fb?x=a+b&y", ID: id}
-			tag := must(pixel.Tag{Base: "https://px.example/imp/", Package: ref, Macros: macros}.URL(signatures))
+			tag := must.Get(pixel.Tag{Base: "https://px.example/imp/", Package: ref, Macros: macros}.URL(signatures))
 			if id == pixel.AnyPackage {
 				ref.ID = "chosen"
 			}
@@ -163,7 +164,7 @@ func BenchmarkPixel(b *testing.B) {
 			b.ReportAllocs()
 			b.ResetTimer()
 			for i := range b.N {
-				must(read(reader, urls[i/perToken]))
+				must.Get(read(reader, urls[i/perToken]))
 			}
 		})
 	}

@@ -6,13 +6,14 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/capline/internal/must"
 	"example.com/capline/pkg/pixel"
 )
 
 func TestBentURLCountsLikeTheCleanOne(t *testing.T) {
 	reader := newReader(pixel.Config{}, signatures)
 	query := fill("CONTEXT&imp_id=a%3A1&tmpx=TOKEN")
-	want := must(read(reader, "/imp?"+query))
+	want := must.Get(read(reader, "/imp?"+query))
 	if want.ID != "a:1" || want.Package != pkg || len(want.Identities) != 2 {
 		t.Fatalf("the clean URL gives %+v", want)
 	}
@@ -117,7 +118,7 @@ func TestARepeatedParameterDoesNotMultiplyTheWork(t *testing.T) {
 	for _, name := range []string{"seller", "pkg", "tmpx", "tmpx2", "imp_id", "sig", "idem"} {
 		cost := func(repeats int) float64 {
 			target := "/imp?" + name + "=" + long + strings.Repeat("&"+name+"=b", repeats)
-			return testing.AllocsPerRun(1, func() { must(pixel.ParseURL(target)) })
+			return testing.AllocsPerRun(1, func() { must.Get(pixel.ParseURL(target)) })
 		}
 		if once, often := cost(1), cost(200); often > once+50 {
 			t.Errorf("%s takes %.0f allocations when repeated once, and %.0f when repeated 200 times", name, once, often)
@@ -128,7 +129,7 @@ func TestARepeatedParameterDoesNotMultiplyTheWork(t *testing.T) {
 func BenchmarkParseURLWithARepeatedParameter(b *testing.B) {
 	target := "/imp?pkg=" + strings.Repeat("a+", 4000) + strings.Repeat("&pkg=", 1600)
 	for b.Loop() {
-		must(pixel.ParseURL(target))
+		must.Get(pixel.ParseURL(target))
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"go.uber.org/zap"
 
+	"example.com/capline/internal/must"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/identity"
@@ -23,18 +24,11 @@ import (
 	"example.com/capline/pkg/stream"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 // startKafka starts a broker in this process.
 func startKafka() (*stream.Cluster, *kfake.Cluster) {
-	broker := must(kfake.NewCluster(kfake.NumBrokers(1)))
-	kafka := must(stream.Connect(context.Background(), stream.Config{Brokers: broker.ListenAddrs()}, zap.NewNop(), nil))
-	must(kafka.CreateTopics(context.Background(), stream.Layout{Partitions: 1}, policy.DefaultRetention))
+	broker := must.Get(kfake.NewCluster(kfake.NumBrokers(1)))
+	kafka := must.Get(stream.Connect(context.Background(), stream.Config{Brokers: broker.ListenAddrs()}, zap.NewNop(), nil))
+	must.Get(kafka.CreateTopics(context.Background(), stream.Layout{Partitions: 1}, policy.DefaultRetention))
 	return kafka, broker
 }
 
@@ -44,13 +38,13 @@ func Example() {
 	defer broker.Close()
 	defer kafka.Close()
 
-	edge := must(producer.New(ctx, kafka, policy.DefaultRetention))
+	edge := must.Get(producer.New(ctx, kafka, policy.DefaultRetention))
 	defer edge.Close()
-	maid := must(identity.ParseToken("maid:550e8400-e29b-41d4-a716-446655440000"))
+	maid := must.Get(identity.ParseToken("maid:550e8400-e29b-41d4-a716-446655440000"))
 	fmt.Println(edge.PublishExposures(ctx, event.Exposure{
 		ID:         "8c9e2f3a",
 		At:         time.Now().UnixMilli(),
-		Package:    catalog.Ref{Seller: must(seller.Parse("seller-a.example")), ID: "pkg-42"},
+		Package:    catalog.Ref{Seller: must.Get(seller.Parse("seller-a.example")), ID: "pkg-42"},
 		Identities: identity.Resolver{}.Keys(maid),
 	}))
 	// Output: <nil>
@@ -58,10 +52,10 @@ func Example() {
 
 func start(t *testing.T) (*producer.Producer, *kfake.Cluster, func(stream.Topic) []*kgo.Record) {
 	kafka, broker := startKafka()
-	edge := must(producer.New(t.Context(), kafka, 0))
+	edge := must.Get(producer.New(t.Context(), kafka, 0))
 	t.Cleanup(func() { edge.Close(); kafka.Close(); broker.Close() })
 	return edge, broker, func(topic stream.Topic) (all []*kgo.Record) {
-		must(0, kafka.Read(t.Context(), topic, must(kafka.Ranges(t.Context(), topic)), func(_ context.Context, b *stream.Batch) error {
+		must.Get(0, kafka.Read(t.Context(), topic, must.Get(kafka.Ranges(t.Context(), topic)), func(_ context.Context, b *stream.Batch) error {
 			all = append(all, b.Records...)
 			return nil
 		}))
@@ -77,16 +71,16 @@ func TestEventsArriveWithTheirKeys(t *testing.T) {
 	edge, _, records := start(t)
 	exposures := []event.Exposure{exposure("a", time.Now(), make([]identity.Key, 16)...), exposure("b", time.Now())}
 	sealed := event.Pixel{ID: "c", URL: "/imp?pkg=1", At: time.Now().UnixMilli()}
-	must(0, errors.Join(edge.PublishExposures(t.Context(), exposures...), edge.PublishPixels(t.Context(), sealed)))
+	must.Get(0, errors.Join(edge.PublishExposures(t.Context(), exposures...), edge.PublishPixels(t.Context(), sealed)))
 
 	var decoder event.Decoder
 	got := records(stream.Exposures)
 	for i, key := range []string{strings.Repeat("0", 32), "b"} {
-		if e := must(decoder.Exposure(got[i].Value, stream.FormatOf(got[i]))); !reflect.DeepEqual(e, exposures[i]) || string(got[i].Key) != key {
+		if e := must.Get(decoder.Exposure(got[i].Value, stream.FormatOf(got[i]))); !reflect.DeepEqual(e, exposures[i]) || string(got[i].Key) != key {
 			t.Errorf("got %+v with the key %q", e, got[i].Key)
 		}
 	}
-	if p := must(decoder.Pixel(records(stream.Pixels)[0].Value, event.MessagePack)); p != sealed {
+	if p := must.Get(decoder.Pixel(records(stream.Pixels)[0].Value, event.MessagePack)); p != sealed {
 		t.Errorf("got %+v", p)
 	}
 }

@@ -13,6 +13,8 @@ import (
 
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest/observer"
+
+	"example.com/capline/internal/must"
 )
 
 func check(t *testing.T, err error) {
@@ -23,22 +25,22 @@ func check(t *testing.T, err error) {
 }
 
 func TestPublishedShapesHaveExactlyTheirFields(t *testing.T) {
-	keys := must(NewKeySet(newKey("k1", 1700000000)))
+	keys := must.Get(NewKeySet(newKey("k1", 1700000000)))
 	common := fmt.Sprintf(`"kid":"k1","kty":"OKP","crv":"X25519","use":"enc","x":%q`, keys.Private().Keys[0].X)
-	if got := string(must(json.Marshal(keys.ForAdAgents()))); got != "[{"+common+"}]" {
+	if got := string(must.Get(json.Marshal(keys.ForAdAgents()))); got != "[{"+common+"}]" {
 		t.Errorf("adagents.json: %s", got)
 	}
-	published := must(json.Marshal(keys.ForIdentityAgent()))
+	published := must.Get(json.Marshal(keys.ForIdentityAgent()))
 	if string(published) != `{"keys":[{`+common+`,"adcp_use":"tmpx-encrypt","iat":1700000000}]}` {
 		t.Errorf("identity agent: %s", published)
 	}
-	if _, err := keys.Open(must(must(ParseKeySet(published)).Key("k1").Seal(sample))); err != nil {
+	if _, err := keys.Open(must.Get(must.Get(ParseKeySet(published)).Key("k1").Seal(sample))); err != nil {
 		t.Errorf("a token for the published key: %v", err)
 	}
 }
 
 func TestBadKeyFileIsRefusedWithItsCause(t *testing.T) {
-	good, other := must(NewKeySet(newKey("k1", 1))).Private().Keys[0], must(NewKeySet(newKey("k2", 1))).Private().Keys[0]
+	good, other := must.Get(NewKeySet(newKey("k1", 1))).Private().Keys[0], must.Get(NewKeySet(newKey("k2", 1))).Private().Keys[0]
 	for cause, change := range map[string]func(*JWK){
 		"a kid is":        func(j *JWK) { j.Kid = "too-long-kid" },
 		"X25519":          func(j *JWK) { j.Crv = "Ed25519" },
@@ -50,7 +52,7 @@ func TestBadKeyFileIsRefusedWithItsCause(t *testing.T) {
 	} {
 		bad := good
 		change(&bad)
-		_, err := ParsePrivateKeySet(must(json.Marshal(JWKSet{[]JWK{other, bad}})))
+		_, err := ParsePrivateKeySet(must.Get(json.Marshal(JWKSet{[]JWK{other, bad}})))
 		if err == nil || !strings.Contains(err.Error(), cause) || strings.Contains(err.Error(), good.D) {
 			t.Errorf("got %v, want %q", err, cause)
 		}
@@ -58,7 +60,7 @@ func TestBadKeyFileIsRefusedWithItsCause(t *testing.T) {
 }
 
 func TestSealingKeyIsTheNewestThatIsOldEnough(t *testing.T) {
-	keys := must(NewKeySet(newKey("new", 300), newKey("old", 100), newKey("mid", 200), newKey("mid2", 200)))
+	keys := must.Get(NewKeySet(newKey("new", 300), newKey("old", 100), newKey("mid", 200), newKey("mid2", 200)))
 	for issuedBy, want := range map[int64]string{50: "old", 199: "old", 200: "mid2", 400: "new"} {
 		if got := keys.SealingKey(time.Unix(issuedBy, 0)).ID(); got != want {
 			t.Errorf("at %d: got %s, want %s", issuedBy, got, want)
@@ -67,10 +69,10 @@ func TestSealingKeyIsTheNewestThatIsOldEnough(t *testing.T) {
 }
 
 func TestKeyFileAsWindowsSavesItIsRead(t *testing.T) {
-	text := must(json.MarshalIndent(must(NewKeySet(newKey("k1", 1))).Private(), "", "\t"))
+	text := must.Get(json.MarshalIndent(must.Get(NewKeySet(newKey("k1", 1))).Private(), "", "\t"))
 	path := filepath.Join(t.TempDir(), "keys.json")
 	check(t, os.WriteFile(path, []byte("\ufeff"+strings.ReplaceAll(string(text), "\n", "\r\n")), 0o600))
-	if must(LoadKeyring(path)).Keys().Key("k1") == nil {
+	if must.Get(LoadKeyring(path)).Keys().Key("k1") == nil {
 		t.Error("k1 is missing")
 	}
 }
@@ -86,9 +88,9 @@ func TestKeyringFollowsAKubernetesSecretAndSurvivesABadFile(t *testing.T) {
 			time.Sleep(3 * time.Second) // of the bubble's clock
 			synctest.Wait()
 		}
-		publish("v1", must(NewKeySet(newKey("k1", 1))).WriteFile)
+		publish("v1", must.Get(NewKeySet(newKey("k1", 1))).WriteFile)
 		check(t, os.Symlink("..data/keys.json", filepath.Join(dir, "keys.json")))
-		ring := must(LoadKeyring(filepath.Join(dir, "keys.json")))
+		ring := must.Get(LoadKeyring(filepath.Join(dir, "keys.json")))
 		core, logs := observer.New(zap.ErrorLevel)
 		go ring.Watch(t.Context(), zap.New(core))
 
@@ -96,7 +98,7 @@ func TestKeyringFollowsAKubernetesSecretAndSurvivesABadFile(t *testing.T) {
 		if ring.Keys().Key("k1") == nil || logs.Len() != 1 {
 			t.Errorf("after a bad file: keys %v, %d errors logged", ring.Keys().Keys(), logs.Len())
 		}
-		publish("v3", must(NewKeySet(newKey("k2", 2))).WriteFile)
+		publish("v3", must.Get(NewKeySet(newKey("k2", 2))).WriteFile)
 		if ring.Keys().Key("k1") != nil || ring.Keys().Key("k2") == nil {
 			t.Errorf("after a good file: keys %v", ring.Keys().Keys())
 		}
@@ -104,7 +106,7 @@ func TestKeyringFollowsAKubernetesSecretAndSurvivesABadFile(t *testing.T) {
 }
 
 func TestKeysGivenInPlaceOfTheirPathAreNotRepeated(t *testing.T) {
-	text := must(json.Marshal(must(NewKeySet(must(GenerateKey("k1", time.Now())))).Private()))
+	text := must.Get(json.Marshal(must.Get(NewKeySet(must.Get(GenerateKey("k1", time.Now())))).Private()))
 	for _, setting := range []string{string(text), base64.StdEncoding.EncodeToString(text)} {
 		_, err := LoadKeyring(setting)
 		if err == nil || strings.Contains(err.Error(), setting[len(setting)/2:]) || !strings.Contains(err.Error(), "path of a file") {

@@ -11,17 +11,11 @@ import (
 	"testing"
 	"time"
 
+	"example.com/capline/internal/must"
 	"example.com/capline/pkg/identity"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func newKey(kid string, issued int64) *Key { return must(GenerateKey(kid, time.Unix(issued, 0))) }
+func newKey(kid string, issued int64) *Key { return must.Get(GenerateKey(kid, time.Unix(issued, 0))) }
 
 // sample is a plaintext beside its bytes, written out from the format.
 var (
@@ -38,18 +32,18 @@ var (
 )
 
 func standardKey(key *Key) hpke.PrivateKey {
-	return must(hpke.NewDHKEMPrivateKey(must(ecdh.X25519().NewPrivateKey(must(key.private.MarshalBinary())))))
+	return must.Get(hpke.NewDHKEMPrivateKey(must.Get(ecdh.X25519().NewPrivateKey(must.Get(key.private.MarshalBinary())))))
 }
 
 func sealWithStandardLibrary(key *Key, plain string) string {
-	sealed := must(hpke.Seal(standardKey(key).PublicKey(), hpke.HKDFSHA256(), hpke.ChaCha20Poly1305(), nil, []byte(plain)))
+	sealed := must.Get(hpke.Seal(standardKey(key).PublicKey(), hpke.HKDFSHA256(), hpke.ChaCha20Poly1305(), nil, []byte(plain)))
 	return key.id + "." + b64.EncodeToString(sealed)
 }
 
 // The values are RFC 9180's, appendix A.2.1, sequence number 0.
 func TestRFC9180VectorOpens(t *testing.T) {
-	unhex := func(text string) []byte { return must(hex.DecodeString(text)) }
-	key := must(JWK{
+	unhex := func(text string) []byte { return must.Get(hex.DecodeString(text)) }
+	key := must.Get(JWK{
 		Kid: "rfc", Kty: "OKP", Crv: "X25519",
 		X: b64.EncodeToString(unhex("4310ee97d88cc1f088a5576c77ab0cf5c3ac797f3d95139c6c84b5429c59662a")),
 		D: b64.EncodeToString(unhex("8057991eef8f1f1af18f4a9491d16a1ce333f695d4db8e38da75975c4478e0fb")),
@@ -64,13 +58,13 @@ func TestRFC9180VectorOpens(t *testing.T) {
 
 func TestTokensCrossBothWaysWithTheStandardLibrary(t *testing.T) {
 	key := newKey("k1", 1)
-	got, err := must(NewKeySet(newKey("k0", 0), key)).Open(sealWithStandardLibrary(key, sampleBytes))
+	got, err := must.Get(NewKeySet(newKey("k0", 0), key)).Open(sealWithStandardLibrary(key, sampleBytes))
 	if err != nil || !reflect.DeepEqual(got, sample) {
 		t.Errorf("opened %+v, %v", got, err)
 	}
 
-	token := must(key.Seal(sample))
-	sealed := must(b64.DecodeString(strings.TrimPrefix(token, "k1.")))
+	token := must.Get(key.Seal(sample))
+	sealed := must.Get(b64.DecodeString(strings.TrimPrefix(token, "k1.")))
 	plain, err := hpke.Open(standardKey(key), hpke.HKDFSHA256(), hpke.ChaCha20Poly1305(), nil, sealed)
 	if err != nil || string(plain) != sampleBytes {
 		t.Errorf("sealed %q, %v", plain, err)
@@ -89,7 +83,7 @@ func TestUnknownTypeEndsTheParseAndEarlierEntriesStand(t *testing.T) {
 
 func TestBadTokenIsRefusedWithItsCause(t *testing.T) {
 	key := newKey("k1", 1)
-	good := must(key.Seal(sample))
+	good := must.Get(key.Seal(sample))
 	for name, c := range map[string]struct {
 		token string
 		want  error
@@ -102,14 +96,14 @@ func TestBadTokenIsRefusedWithItsCause(t *testing.T) {
 		"unknown kid":     {"zz" + good[2:], ErrUnknownKid},
 		"cut":             {good[:103], ErrNotOpened},
 		"lower-cased":     {strings.ToLower(good), ErrNotOpened},
-		"another key":     {must(newKey("k1", 1).Seal(sample)), ErrNotOpened},
+		"another key":     {must.Get(newKey("k1", 1).Seal(sample)), ErrNotOpened},
 		"low-order point": {"k1." + strings.Repeat("A", 100), ErrNotOpened},
 		"version 2":       {sealWithStandardLibrary(key, "\x02"+sampleBytes[1:]), ErrInvalid},
 		"short header":    {sealWithStandardLibrary(key, sampleHeader), ErrInvalid},
 		"short entry":     {sealWithStandardLibrary(key, sampleBytes[:len(sampleBytes)-1]), ErrInvalid},
 		"missing entry":   {sealWithStandardLibrary(key, sampleHeader+"\x03"+sampleEntries), ErrInvalid},
 	} {
-		if _, err := must(NewKeySet(key)).Open(c.token); !errors.Is(err, c.want) {
+		if _, err := must.Get(NewKeySet(key)).Open(c.token); !errors.Is(err, c.want) {
 			t.Errorf("%s: got %v, want %v", name, err, c.want)
 		}
 	}
@@ -146,7 +140,7 @@ func FuzzParsePlaintext(f *testing.F) {
 			return
 		}
 		p.Country = "US"
-		if again := must(p.MarshalBinary()); !bytes.HasPrefix(plain[headerSize:], again[headerSize:]) {
+		if again := must.Get(p.MarshalBinary()); !bytes.HasPrefix(plain[headerSize:], again[headerSize:]) {
 			t.Fatalf("the entries %x are not those of %x", again, plain)
 		}
 	})
@@ -154,8 +148,8 @@ func FuzzParsePlaintext(f *testing.F) {
 
 func FuzzOnlyASealedTokenOpens(f *testing.F) {
 	key := newKey("k1", 1)
-	keys := must(NewKeySet(key))
-	f.Add(must(key.Seal(sample)))
+	keys := must.Get(NewKeySet(key))
+	f.Add(must.Get(key.Seal(sample)))
 	f.Fuzz(func(t *testing.T, token string) {
 		if p, err := keys.Open(token); err == nil && !reflect.DeepEqual(p, sample) {
 			t.Fatalf("%q opens to %+v", token, p)
@@ -165,10 +159,10 @@ func FuzzOnlyASealedTokenOpens(f *testing.F) {
 
 func BenchmarkOpen(b *testing.B) {
 	key := newKey("k1", 1)
-	keys, token := must(NewKeySet(key)), must(key.Seal(sample))
+	keys, token := must.Get(NewKeySet(key)), must.Get(key.Seal(sample))
 	b.ReportAllocs()
 	for b.Loop() {
-		must(keys.Open(token))
+		must.Get(keys.Open(token))
 	}
 }
 
@@ -176,6 +170,6 @@ func BenchmarkSeal(b *testing.B) {
 	key := newKey("k1", 1)
 	b.ReportAllocs()
 	for b.Loop() {
-		must(key.Seal(sample))
+		must.Get(key.Seal(sample))
 	}
 }
