@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"os"
 	"strings"
 	"time"
 
@@ -18,6 +17,7 @@ import (
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
 
+	"example.com/capline/internal/textfile"
 	"example.com/capline/pkg/tlsconfig"
 )
 
@@ -134,7 +134,7 @@ func (s Security) tokenSource() (func() (string, error), error) {
 }
 
 func (o OAuth) readToken() (string, error) {
-	text, err := os.ReadFile(o.TokenFile)
+	text, err := textfile.Read(o.TokenFile)
 	if err != nil {
 		return "", fmt.Errorf("CAPLINE_KAFKA_OAUTH_TOKEN_FILE: %w", err)
 	}

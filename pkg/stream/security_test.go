@@ -26,3 +26,12 @@ func TestUnsafeOrIncompleteKafkaSecurityIsRefusedBeforeConnecting(t *testing.T) 
 		}
 	}
 }
+
+func TestATokenGivenInPlaceOfItsPathIsNotRepeated(t *testing.T) {
+	token := "eyJhbGciOiJSUzI1NiJ9." + strings.Repeat("secret", 40)
+	security := stream.Security{TLS: true, SASL: stream.SASLOAuthBearer, OAuth: stream.OAuth{TokenFile: token}}
+	_, err := stream.Connect(t.Context(), stream.Config{Brokers: []string{"127.0.0.1:0"}, Security: security}, zap.NewNop(), nil)
+	if err == nil || strings.Contains(err.Error(), "secret") || !strings.Contains(err.Error(), "path of a file") {
+		t.Errorf("got %v", err)
+	}
+}
