@@ -61,8 +61,8 @@ func (c *checked[T]) get(raw []byte, parse func(string) (T, error)) (T, error) {
 		return value, nil
 	}
 	value, err := parse(string(raw))
-	if err != nil {
-		return "", err
+	if err != nil || len(raw) > seller.MaxURLLength { // Padding makes a valid text any length.
+		return value, err
 	}
 	if *c == nil || len(*c) >= maxChecked {
 		*c = checked[T]{}

@@ -180,6 +180,23 @@ func TestHostileRecordsDoNotGrowADecoder(t *testing.T) {
 	}
 }
 
+func TestPaddedSellersAreNotRemembered(t *testing.T) {
+	var decoder event.Decoder
+	var before, after runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&before)
+	for i := range 100 {
+		padded := string(sample.Package.Seller) + strings.Repeat(" ", 200_000+i)
+		must.Get(decoder.Exposure(encode(with("seller_agent_url", padded), event.MessagePack), event.MessagePack))
+	}
+	runtime.GC()
+	runtime.ReadMemStats(&after)
+	if held := int64(after.HeapAlloc) - int64(before.HeapAlloc); held > 4<<20 {
+		t.Errorf("the decoder holds %d bytes", held)
+	}
+	runtime.KeepAlive(&decoder)
+}
+
 func TestAnUnknownFieldOfAnExtensionTypeIsIgnored(t *testing.T) {
 	for _, value := range []any{time.Unix(1, 0), time.Unix(1<<40, 1), raw("\xc7\x00\x05"), raw("\xc9\x00\x00\x00\x02\x05ab")} {
 		got, err := new(event.Decoder).Exposure(encode(with("extension", value), event.MessagePack), event.MessagePack)
