@@ -6,6 +6,7 @@ import (
 
 	"example.com/capline/internal/app"
 	"example.com/capline/pkg/capfire"
+	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/exposureworker"
 	"example.com/capline/pkg/replay"
 	"example.com/capline/pkg/stream"
@@ -49,7 +50,10 @@ func (p Pipeline) runWorker(ctx context.Context, rt *app.Runtime, worker func(*B
 // ExposureWorker returns the consumer of the exposures topic.
 func (b *Backends) ExposureWorker() *stream.Consumer {
 	worker := exposureworker.New(b.Logs, b.Catalog, b.Publisher, b.Metrics)
-	return b.Kafka.Consumer(stream.ConsumerConfig{Topic: stream.Exposures, Program: exposureworker.Program, Handle: worker.Handle, Lineage: b.LogStore.Lineage})
+	return b.Kafka.Consumer(stream.ConsumerConfig{
+		Topic: stream.Exposures, Program: exposureworker.Program, Handle: worker.Handle,
+		Reasons: []event.Reason{exposureworker.UnreadableLog}, Lineage: b.LogStore.Lineage,
+	})
 }
 
 // CapfireWorker returns the consumer of the cap-fires topic.

@@ -84,7 +84,9 @@ func (s *Service) Run(ctx context.Context) error {
 
 	server := &server{reader: s.reader, writer: writer, ledger: s.books.ledger("http"), log: s.log}
 	topic := &topicReader{reader: s.reader, publisher: publisher, ledger: s.books.ledger("topic")}
-	consumer := s.kafka.Consumer(stream.ConsumerConfig{Topic: stream.Pixels, Program: Program, Handle: topic.handle, MaxBatch: topicBatch})
+	consumer := s.kafka.Consumer(stream.ConsumerConfig{
+		Topic: stream.Pixels, Program: Program, Handle: topic.handle, Reasons: pixel.Reasons(), MaxBatch: topicBatch,
+	})
 
 	s.log.Info("serving pixels", zap.Stringer("address", s.listener.Addr()))
 	group, ctx := errgroup.WithContext(ctx)

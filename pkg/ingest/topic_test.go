@@ -75,3 +75,15 @@ func TestDeadLetterThatIsRedrivenTwiceCountsOnce(t *testing.T) {
 		t.Errorf("got %+v", e.exposures())
 	}
 }
+
+// An alert on increase() misses the first dead letters of a series that they create.
+func TestEveryReasonForADeadLetterHasASeriesFromTheStart(t *testing.T) {
+	t.Parallel()
+	e := start(t, ingest.Config{})
+	e.get(tag) // It is answered once ingest runs.
+	for _, reason := range []string{"malformed", "unknown_kid", "bad_signature", "expired_token"} {
+		if total, series := e.sum("capline_consumer_dead_letters_total", reason); total != 0 || series != 1 {
+			t.Errorf("%s has %d series, which count %d", reason, series, total)
+		}
+	}
+}

@@ -28,6 +28,14 @@ const (
 	WrongCountry     event.Reason = "wrong_country"
 )
 
+// Reasons lists the reasons that this package adds to [event.Reasons].
+func Reasons() []event.Reason {
+	return []event.Reason{
+		URLTooLong, MissingSeller, BadSeller, MissingPackage, BadPackage, MissingSignature, BadSignature, MissingID, BadID,
+		MalformedToken, UnknownKid, UnopenedToken, InvalidToken, CutToken, ExpiredToken, FutureToken, WrongCountry,
+	}
+}
+
 // ErrURLTooLong refuses a URL of more than MaxURLLength bytes.
 var ErrURLTooLong = refuse(URLTooLong, "the URL is longer than %d bytes", MaxURLLength)
 

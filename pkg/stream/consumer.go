@@ -20,6 +20,8 @@ type ConsumerConfig struct {
 	// Program names the consumer group.
 	Program string
 	Handle  Handler
+	// Reasons are those that Handle rejects records for, besides event.Reasons.
+	Reasons []event.Reason
 	// Lineage, if set, names the history of the store that Handle writes to.
 	// When it changes, the store has failed over or restarted and may have lost
 	// its last writes, so the consumer handles its last minutes again.
@@ -75,7 +77,7 @@ func (c *Cluster) Consumer(config ConsumerConfig) *Consumer {
 		}),
 	}
 	// A series that starts at zero shows its first increase.
-	for _, reason := range event.Reasons() {
+	for _, reason := range append(event.Reasons(), config.Reasons...) {
 		consumer.deadLetters.WithLabelValues(string(reason))
 	}
 	metrics.NewGaugeFunc(prometheus.GaugeOpts{
@@ -163,10 +165,10 @@ func (c *Consumer) handle(ctx context.Context, client *kgo.Client, w *work) erro
 	c.duration.Observe(time.Since(began).Seconds())
 	c.consumed.Add(float64(len(batch.Records)))
 	for _, r := range batch.Rejected {
-		c.deadLetters.WithLabelValues(string(r.Reason)).Inc()
+		c.deadLetters.WithLabelValues(string(r.Why.Reason)).Inc()
 	}
 	if n := len(batch.Rejected); n > 0 {
-		c.log.Warn("records went to the dead letters", zap.Int("count", n), zap.String("first_reason", string(batch.Rejected[0].Reason)))
+		c.log.Warn("records went to the dead letters", zap.Int("count", n), zap.String("first_reason", string(batch.Rejected[0].Why.Reason)))
 	}
 	return nil
 }

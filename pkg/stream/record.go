@@ -80,14 +80,14 @@ func OriginOf(r *kgo.Record) Origin {
 // Rejected is a record that can never succeed, and why.
 type Rejected struct {
 	Record *kgo.Record
-	*event.Rejection
+	Why    *event.Rejection
 }
 
 func (r Rejected) headers() []kgo.RecordHeader {
 	origin := OriginOf(r.Record)
 	return []kgo.RecordHeader{
-		{Key: HeaderReason, Value: []byte(r.Reason)},
-		{Key: HeaderDetail, Value: fmt.Appendf(nil, "%.1000s", r.Detail)},
+		{Key: HeaderReason, Value: []byte(r.Why.Reason)},
+		{Key: HeaderDetail, Value: fmt.Appendf(nil, "%.1000s", r.Why.Detail)},
 		{Key: HeaderTopic, Value: []byte(origin.Topic)},
 		{Key: HeaderPartition, Value: strconv.AppendInt(nil, int64(origin.Partition), 10)},
 		{Key: HeaderOffset, Value: strconv.AppendInt(nil, origin.Offset, 10)},
