@@ -72,9 +72,8 @@ func (s *Snapshot) putPackage(p Package) {
 	}
 	for _, label := range r.Labels {
 		s.touch(label, func(state *labelState) {
-			if !state.members.Contains(fingerprint) {
-				state.members = *state.members.Copy()
-				state.members.Insert(fingerprint)
+			if !old.history.latelyHad(label) {
+				state.members = &member{fingerprint, state.members}
 			}
 		})
 	}

@@ -20,6 +20,17 @@ type era struct {
 	before *era
 }
 
+// latelyHad reports whether this era or one of the last few has a label. That
+// is enough to keep a package that goes back and forth from being listed each time.
+func (e *era) latelyHad(label policy.Label) bool {
+	for n := 0; e != nil && n < 8; e, n = e.before, n+1 {
+		if slices.Contains(e.Labels, label) {
+			return true
+		}
+	}
+	return false
+}
+
 // Eras is a package's labels over time, oldest first. The first era also
 // covers the time before the package was registered, and the last one the
 // time after it was deleted.

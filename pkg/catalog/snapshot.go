@@ -34,8 +34,14 @@ type labelState struct {
 	changed Revision
 	// changedAt is when that took effect.
 	changedAt int64
-	// members is every package that ever had the label.
-	members btree.Set[Fingerprint]
+	// members is every package that ever had the label, a few perhaps twice.
+	members *member
+}
+
+// member links to the one before it, so that snapshots share a label's past.
+type member struct {
+	pkg    Fingerprint
+	before *member
 }
 
 type registration struct {
@@ -130,10 +136,13 @@ func (s *Snapshot) SellerPackages(url seller.URL) iter.Seq[Package] {
 
 // EverLabelled yields each package that has or had a label.
 func (s *Snapshot) EverLabelled(label policy.Label) iter.Seq[Fingerprint] {
-	return func(yield func(Fingerprint) bool) {
-		state, _ := s.labels.Get(label)
-		state.members.Scan(yield)
+	var packages []Fingerprint
+	state, _ := s.labels.Get(label)
+	for m := state.members; m != nil; m = m.before {
+		packages = append(packages, m.pkg)
 	}
+	slices.Sort(packages)
+	return slices.Values(slices.Compact(packages))
 }
 
 // Fields lists the entries that a cap on a label makes: one for each active

@@ -116,14 +116,6 @@ func BenchmarkLargeCatalog(b *testing.B) {
 		}
 		r.ReportMetric(seconds(r.ExposureWorker.Start), "start-s")
 		r.ReportMetric(r.peakMegabytes(r.ExposureWorker.Process), "peak-MB")
-
-		const more = 1000
-		snapshot := r.back.Catalog.Snapshot()
-		r.ReportMetric(seconds(func() {
-			for n := range more {
-				snapshot = snapshot.Apply(relabel(n*97%packages, 500))
-			}
-		})*1e6/more, "µs/change")
 	}, 10_000, 100_000)
 }
 
