@@ -95,10 +95,10 @@ func TestAnyKeyPartitionerAndCompressionCountAndAbortedRecordsDoNot(t *testing.T
 	// The last thing on two partitions is an aborted transaction, and on two others a commit marker.
 	client := connect(kgo.TransactionalID(p.kafka.Group("edge")), kgo.RecordPartitioner(kgo.RoundRobinPartitioner()))
 	for _, pkg := range []catalog.PackageID{"aborted", "committed", "aborted"} {
-		must.Get(0, client.BeginTransaction())
+		must.Do(client.BeginTransaction())
 		send(client, pkg, nil)
 		send(client, pkg, nil)
-		must.Get(0, client.EndTransaction(t.Context(), pkg == "committed"))
+		must.Do(client.EndTransaction(t.Context(), pkg == "committed"))
 	}
 
 	p.awaitEligible("aborted")

@@ -41,8 +41,8 @@ func start(t *testing.T) pipeline {
 func (p pipeline) register(pkg string, maximum int) {
 	admin := servers.API{Client: http.DefaultClient, URL: p.PolicyReeval.URL, Token: p.Settings["CAPLINE_ADMIN_TOKEN"]}
 	week := servers.Object{"interval": 7, "unit": "days"}
-	must.Get(0, admin.Call(http.MethodPut, "/v1/policies/package:"+pkg, servers.Object{"window": week, "max_impression_count": maximum}, nil))
-	must.Get(0, admin.Call(http.MethodPut, "/v1/packages", servers.Object{"seller_agent_url": sellerURL, "package_id": pkg, "fcap_keys": []string{"package:" + pkg}}, nil))
+	must.Do(admin.Call(http.MethodPut, "/v1/policies/package:"+pkg, servers.Object{"window": week, "max_impression_count": maximum}, nil))
+	must.Do(admin.Call(http.MethodPut, "/v1/packages", servers.Object{"seller_agent_url": sellerURL, "package_id": pkg, "fcap_keys": []string{"package:" + pkg}}, nil))
 }
 
 // awaitEligible waits until the MAID is eligible for just these packages.

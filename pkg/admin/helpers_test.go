@@ -73,10 +73,12 @@ func (a *instance) expectWith(token, request, body string, status int, text stri
 		a.t.Errorf("%s %.200s: got %d %s, want %d and %s", request, body, response.StatusCode, answer, status, text)
 	}
 	path := out.URL.Path
-	if strings.HasPrefix(path, "/v1/policies/") {
-		path = "/v1/policies/{fcap_key}"
+	for _, prefix := range []string{"/v1/policies/", "/v1/reports/"} {
+		if strings.HasPrefix(path, prefix) {
+			path = prefix + "{fcap_key}"
+		}
 	}
-	if item := a.spec.Paths.Find(path); item != nil && item.GetOperation(method) != nil {
+	if item := a.spec.Paths.Find(path); status == http.StatusOK || item != nil && item.GetOperation(method) != nil {
 		if err := a.spec.CheckResponse(method, path, response, answer); err != nil {
 			a.t.Errorf("%s: %v", request, err)
 		}

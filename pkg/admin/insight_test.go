@@ -1,23 +1,17 @@
 package admin_test
 
 import (
-	"io"
-	"net/http"
 	"strings"
 	"testing"
 
-	"example.com/capline/internal/apispec"
 	"example.com/capline/internal/dev"
 	"example.com/capline/internal/must"
-	"example.com/capline/internal/testkit"
 	"example.com/capline/pkg/match"
 )
 
 func TestInsightRoutesAnswerAsDocumentedAndNameWhatIsWrong(t *testing.T) {
-	stack, spec, ctx := testkit.Start(t), apispec.Load(t, "../../schemas/openapi/admin.yaml"), t.Context()
-	if err := stack.AddExample(ctx); err != nil {
-		t.Fatal(err)
-	}
+	p := startPipeline(t)
+	stack, ctx := p.stack, t.Context()
 	user := []match.Identity{{Type: "rampid", Token: "abc"}, {Type: "id5", Token: "def"}}
 	token := must.Get(stack.Visitor().Match(ctx, dev.Package42.Seller, user)).Chunks
 	for id := range strings.FieldsSeq("1 2 3 4 5") {
@@ -69,24 +63,8 @@ func TestInsightRoutesAnswerAsDocumentedAndNameWhatIsWrong(t *testing.T) {
 		{reports + "?from=2027-01-02&to=2027-01-01", ``, 400, `before the first`},
 		{reports + "0", ``, 404, `no package has ever had it`},
 	} {
-		method, target, _ := strings.Cut(c.request, " ")
-		out := must.Get(http.NewRequestWithContext(ctx, method, stack.Settings[dev.AdminURL]+target, strings.NewReader(c.body)))
-		out.Header.Set("Authorization", "Bearer "+stack.Settings[dev.AdminToken])
-		response, err := http.DefaultClient.Do(out)
-		if err != nil {
-			t.Fatal(err)
-		}
-		answer := must.Get(io.ReadAll(response.Body))
-		response.Body.Close()
-		if text := string(answer); response.StatusCode != c.status || !strings.Contains(text, c.says) || strings.Contains(text, "secret") {
-			t.Errorf("%s %s: got %d %s", c.request, c.body, response.StatusCode, text)
-		}
-		path := out.URL.Path
-		if method == http.MethodGet {
-			path = "/v1/reports/{fcap_key}"
-		}
-		if err := spec.CheckResponse(method, path, response, answer); err != nil {
-			t.Errorf("%s: %v", c.request, err)
+		if answer := p.expect(c.request, c.body, c.status, c.says); strings.Contains(answer, "secret") {
+			t.Errorf("%s repeats a token: %s", c.request, answer)
 		}
 	}
 	if now := must.Get(stack.Catalog.Sync(ctx)).Revision(); now != revision {

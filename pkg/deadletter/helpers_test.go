@@ -52,16 +52,16 @@ func (s *site) consume() {
 		return nil
 	}})
 	var running sync.WaitGroup
-	running.Go(func() { must.Get(0, consumer.Run(s.t.Context())) })
+	running.Go(func() { must.Do(consumer.Run(s.t.Context())) })
 	s.t.Cleanup(running.Wait)
 }
 
 func (s *site) publish(topic stream.Topic, records ...*kgo.Record) {
-	must.Get(0, s.publisher.Publish(s.t.Context(), topic, records...))
+	must.Do(s.publisher.Publish(s.t.Context(), topic, records...))
 }
 
 func (s *site) records(topic stream.Topic) (all []*kgo.Record) {
-	must.Get(0, s.kafka.Read(s.t.Context(), topic, must.Get(s.kafka.Ranges(s.t.Context(), topic)), func(_ context.Context, b *stream.Batch) error {
+	must.Do(s.kafka.Read(s.t.Context(), topic, must.Get(s.kafka.Ranges(s.t.Context(), topic)), func(_ context.Context, b *stream.Batch) error {
 		all = append(all, b.Records...)
 		return nil
 	}))

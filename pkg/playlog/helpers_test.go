@@ -100,6 +100,6 @@ func gzipped(text string) []byte {
 	var packed bytes.Buffer
 	w := gzip.NewWriter(&packed)
 	must.Get(io.WriteString(w, text))
-	must.Get(0, w.Close())
+	must.Do(w.Close())
 	return packed.Bytes()
 }
