@@ -52,8 +52,8 @@ func (p Pipeline) Open(ctx context.Context, log *zap.Logger, metrics prometheus.
 
 // OpenWith is Open with a store that stands in for a Valkey that the settings do not name.
 func (p Pipeline) OpenWith(ctx context.Context, fallback store.Store, log *zap.Logger, metrics prometheus.Registerer) (*Backends, error) {
-	if p.ReplayWindow < 0 {
-		return nil, errors.New("CAPLINE_REPLAY_WINDOW must not be negative")
+	if p.ReplayWindow <= 0 {
+		return nil, errors.New("CAPLINE_REPLAY_WINDOW must be more than 0")
 	}
 	b := &Backends{LogStore: fallback, Log: log, Metrics: metrics}
 	err := b.openStores(ctx, p.Stores)

@@ -1,6 +1,7 @@
 package match
 
 import (
+	"slices"
 	"sync"
 
 	"example.com/capline/pkg/catalog"
@@ -14,41 +15,62 @@ import (
 type candidates struct {
 	mu       sync.Mutex
 	snapshot *catalog.Snapshot
-	active   map[seller.URL][]catalog.Ref
+	sellers  map[seller.URL]offering
 }
+
+// offering is a seller's active packages, and the place of each.
+type offering struct {
+	refs   []catalog.Ref
+	places map[catalog.PackageID]int
+}
+
+// fewAsked is up to how many ids are looked up in the catalog itself, which
+// spares a large seller's list being made anew after each change.
+const fewAsked = 32
 
 // of returns the seller's active packages among those asked for, each once, or
 // all of them when asked is nil. The caller must not modify the result.
 func (c *candidates) of(snapshot *catalog.Snapshot, url seller.URL, asked []catalog.PackageID) []catalog.Ref {
 	if asked == nil {
-		return c.all(snapshot, url)
+		return c.offering(snapshot, url).refs
 	}
-	refs, seen := make([]catalog.Ref, 0, len(asked)), make(map[catalog.PackageID]bool, len(asked))
+	refs := make([]catalog.Ref, 0, len(asked))
+	if len(asked) <= fewAsked {
+		for _, id := range asked {
+			if p, ok := snapshot.Package(catalog.Ref{Seller: url, ID: id}); ok && p.Status == policy.Active && !slices.Contains(refs, p.Ref) {
+				refs = append(refs, p.Ref)
+			}
+		}
+		return refs
+	}
+	offered := c.offering(snapshot, url)
+	seen := make([]bool, len(offered.refs))
 	for _, id := range asked {
-		if p, ok := snapshot.Package(catalog.Ref{Seller: url, ID: id}); ok && p.Status == policy.Active && !seen[id] {
-			refs, seen[id] = append(refs, p.Ref), true
+		if place, ok := offered.places[id]; ok && !seen[place] {
+			refs, seen[place] = append(refs, offered.refs[place]), true
 		}
 	}
 	return refs
 }
 
-func (c *candidates) all(snapshot *catalog.Snapshot, url seller.URL) []catalog.Ref {
+func (c *candidates) offering(snapshot *catalog.Snapshot, url seller.URL) offering {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.snapshot != snapshot {
-		c.snapshot, c.active = snapshot, map[seller.URL][]catalog.Ref{}
+		c.snapshot, c.sellers = snapshot, map[seller.URL]offering{}
 	}
-	refs, known := c.active[url]
+	offered, known := c.sellers[url]
 	if known {
-		return refs
+		return offered
 	}
+	offered.places = map[catalog.PackageID]int{}
 	for p := range snapshot.SellerPackages(url) {
 		if p.Status == policy.Active {
-			refs = append(refs, p.Ref)
+			offered.places[p.ID], offered.refs = len(offered.refs), append(offered.refs, p.Ref)
 		}
 	}
-	if len(refs) > 0 { // Sellers that the catalog does not know must not fill the map.
-		c.active[url] = refs
+	if len(offered.refs) > 0 { // Sellers that the catalog does not know must not fill the map.
+		c.sellers[url] = offered
 	}
-	return refs
+	return offered
 }

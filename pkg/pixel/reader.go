@@ -21,7 +21,7 @@ const DefaultMaxTokenAge = 24 * time.Hour
 
 // Config says which tokens count. The zero Config has the defaults.
 type Config struct {
-	MaxTokenAge time.Duration   `name:"max-token-age" default:"24h" help:"Refuse a token that is older than this at the time of its impression."`
+	MaxTokenAge time.Duration   `name:"max-token-age" default:"24h" help:"Refuse a token that is older than this at the time of its impression. 0 is the default, not no limit."`
 	Countries   []tmpx.Country  `name:"countries" help:"Refuse tokens from other countries than these, such as DE,FR. Default: accept all."`
 	Identity    identity.Config `embed:""`
 }

@@ -12,8 +12,10 @@ import (
 	"example.com/capline/internal/testkit"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
+	"example.com/capline/pkg/exposureworker"
 	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/policy"
+	"example.com/capline/pkg/stream"
 	"example.com/capline/pkg/sweep"
 )
 
@@ -66,9 +68,10 @@ func BenchmarkReplay(b *testing.B) {
 		r.CapfireWorker.Stop()
 		r.produce(testkit.Traffic(events, events/10, 4))
 
+		r.ReportMetric(r.topicBytes(stream.Exposures)/float64(events), "kafka-B/event")
 		live := seconds(func() {
 			r.ExposureWorker.Start()
-			testkit.Check(r, r.back.Kafka.AwaitHandled(r.Context(), "exposures", "exposure-worker"))
+			testkit.Check(r, r.back.Kafka.AwaitHandled(r.Context(), stream.Exposures, exposureworker.Program))
 		})
 		r.ReportMetric(float64(events)/live, "live-events/s")
 		r.ReportMetric(r.peakMegabytes(r.ExposureWorker.Process), "live-peak-MB")

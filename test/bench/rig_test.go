@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kadm"
 	"go.uber.org/zap"
 
 	"example.com/capline/internal/program"
@@ -20,6 +21,7 @@ import (
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/identity"
+	"example.com/capline/pkg/stream"
 )
 
 // rig is a pipeline of child processes, and this process's own view of its back ends.
@@ -114,4 +116,16 @@ func (r *rig) runForPeak(program string, args ...string) (megabytes float64) {
 			megabytes = max(megabytes, peakOf(command.Process.Pid))
 		}
 	}
+}
+
+// topicBytes is what a topic takes on the broker's disk.
+func (r *rig) topicBytes(topic stream.Topic) (size float64) {
+	dirs, err := r.back.Kafka.Admin().DescribeAllLogDirs(r.Context(), nil)
+	testkit.Check(r, err)
+	dirs.Each(func(dir kadm.DescribedLogDir) {
+		for _, partition := range dir.Topics[r.back.Kafka.Name(topic)] {
+			size += float64(partition.Size)
+		}
+	})
+	return size
 }
