@@ -21,10 +21,10 @@ type devCommand struct {
 	// These are read through given, like every other setting of the services.
 	Brokers     string `name:"kafka-brokers" placeholder:"HOST:PORT" help:"Use this Kafka, and not the built-in broker."`
 	Valkey      string `name:"valkey-url" placeholder:"URL" help:"Use this Valkey 9, and not the in-memory store."`
-	Keys        string `name:"tmpx-keys" placeholder:"FILE" help:"JWK Set of the private TMPX keys. Default: made, and kept in the dev folder, as are the next three."`
-	PixelSecret string `name:"pixel-secret" help:"Signs a pixel's seller and package."`
-	AdminToken  string `name:"admin-token" help:"Bearer token of the management API."`
-	MatchToken  string `name:"match-token" help:"Bearer token of Identity Match."`
+	Keys        string `name:"tmpx-keys" placeholder:"FILE" help:"JWK Set of the private TMPX keys. Default: made, and kept in the dev folder."`
+	PixelSecret string `name:"pixel-secret" help:"Signs a pixel's seller and package. Default: made, and kept in the dev folder."`
+	AdminToken  string `name:"admin-token" help:"Bearer token of the management API. Default: made, and kept in the dev folder."`
+	MatchToken  string `name:"match-token" help:"Bearer token of Identity Match. Default: made, and kept in the dev folder."`
 }
 
 func (devCommand) Help() string {

@@ -31,11 +31,11 @@ import (
 
 // Ports are where a stack listens, on 127.0.0.1. Zero takes a free one.
 type Ports struct {
-	Pixel uint16 `name:"pixel-port" default:"8080" help:"Port of the pixel. 0 takes a free one, here and below."`
-	Admin uint16 `name:"admin-port" default:"8081" help:"Port of the management API and the console."`
-	Match uint16 `name:"match-port" default:"8082" help:"Port of Identity Match."`
-	Ops   uint16 `name:"ops-port" default:"9090" help:"Port of /healthz, /readyz and /metrics."`
-	Kafka uint16 `name:"kafka-port" default:"19092" help:"Port of the built-in Kafka broker."`
+	Pixel uint16 `name:"pixel-port" default:"8080" help:"Port of the pixel. 0 takes a free one."`
+	Admin uint16 `name:"admin-port" default:"8081" help:"Port of the management API and the console. 0 takes a free one."`
+	Match uint16 `name:"match-port" default:"8082" help:"Port of Identity Match. 0 takes a free one."`
+	Ops   uint16 `name:"ops-port" default:"9090" help:"Port of /healthz, /readyz and /metrics. 0 takes a free one."`
+	Kafka uint16 `name:"kafka-port" default:"19092" help:"Port of the built-in Kafka broker. 0 takes a free one."`
 }
 
 // Options say how to start a stack.

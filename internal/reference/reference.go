@@ -29,28 +29,52 @@ A program ignores variables that it has no use for, and stops at start with the 
 |---|---|---|---|
 `
 
-type setting struct{ variable, fallback, help string }
+// command is the name of the program that is no service.
+const command = "capline"
 
-// readers holds the programs that read each setting.
-type readers map[setting][]string
+// setting is one row: a variable, with one of its defaults.
+type setting struct{ variable, fallback string }
 
-func (r readers) add(name string, node *kong.Node) {
+// reading is what one program makes of a setting.
+type reading struct{ program, help string }
+
+// readings holds one for each program that reads a setting.
+type readings map[setting][]reading
+
+func (r readings) add(program string, node *kong.Node) {
 	for _, flag := range node.Flags {
 		if len(flag.Envs) == 0 || flag.Envs[0] == "-" || flag.Hidden {
 			continue
 		}
-		if s := (setting{flag.Envs[0], flag.Default, flag.Help}); !slices.Contains(r[s], name) {
-			r[s] = append(r[s], name)
+		s := setting{flag.Envs[0], flag.Default}
+		if !slices.ContainsFunc(r[s], func(other reading) bool { return other.program == program }) {
+			r[s] = append(r[s], reading{program, flag.Help})
 		}
 	}
 	for _, child := range node.Children {
-		r.add(name, child)
+		r.add(program, child)
 	}
+}
+
+// describe names a setting's readers and gives its meaning: for each service, if
+// they differ. The command's own words count only where no service reads it.
+func describe(all []reading) (programs, meaning string) {
+	var names, each []string
+	differ := false
+	for _, r := range all {
+		if names = append(names, r.program); r.program != command {
+			each, differ = append(each, r.program+": "+cell(r.help)), differ || r.help != all[0].help
+		}
+	}
+	if differ {
+		return strings.Join(names, ", "), strings.Join(each, "<br>")
+	}
+	return strings.Join(names, ", "), cell(all[0].help)
 }
 
 // Page returns docs/settings.md.
 func Page() (string, error) {
-	settings := readers{}
+	settings := readings{}
 	for _, service := range program.Services() {
 		parser, _, err := app.Parser(service.Name, service.Description, service.New())
 		if err != nil {
@@ -62,18 +86,19 @@ func Page() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	settings.add("capline", capline.Model.Node)
+	settings.add(command, capline.Model.Node)
 
 	var page strings.Builder
 	page.WriteString(introduction)
 	for _, s := range slices.SortedFunc(maps.Keys(settings), func(a, b setting) int {
-		return cmp.Or(cmp.Compare(a.variable, b.variable), cmp.Compare(a.help, b.help), cmp.Compare(a.fallback, b.fallback))
+		return cmp.Or(cmp.Compare(a.variable, b.variable), cmp.Compare(a.fallback, b.fallback))
 	}) {
-		fmt.Fprintf(&page, "| %s | %s | %s | %s |\n", code(s.variable), code(s.fallback), strings.Join(settings[s], ", "), cell(s.help))
+		programs, meaning := describe(settings[s])
+		fmt.Fprintf(&page, "| %s | %s | %s | %s |\n", code(s.variable), code(s.fallback), programs, meaning)
 	}
 	page.WriteString("\n## Commands\n\nEach prints a table, or JSON with `--json`, and exits 1 on a failure and 2 on a wrong command line.\n\n| Command | What it does |\n|---|---|\n")
-	for _, command := range capline.Model.Leaves(true) {
-		fmt.Fprintf(&page, "| %s | %s |\n", code(command.FullPath()), cell(command.Help))
+	for _, leaf := range capline.Model.Leaves(true) {
+		fmt.Fprintf(&page, "| %s | %s |\n", code(leaf.FullPath()), cell(leaf.Help))
 	}
 	return page.String(), nil
 }
