@@ -3,6 +3,7 @@ package program
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"example.com/capline/internal/app"
 	"example.com/capline/pkg/capfire"
@@ -53,6 +54,9 @@ func (b *Backends) ExposureWorker() *stream.Consumer {
 	return b.Kafka.Consumer(stream.ConsumerConfig{
 		Topic: stream.Exposures, Program: exposureworker.Program, Handle: worker.Handle,
 		Reasons: []event.Reason{exposureworker.UnreadableLog}, Lineage: b.LogStore.Lineage,
+		// This gathers some hundreds of events from a busy ingest. The cap writer
+		// needs no pace: its fires arrive in these batches.
+		Pace: 25 * time.Millisecond,
 	})
 }
 

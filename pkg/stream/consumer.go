@@ -28,6 +28,9 @@ type ConsumerConfig struct {
 	Lineage func(ctx context.Context) (string, error)
 	// MaxBatch is the package's MaxBatch when zero.
 	MaxBatch int
+	// Pace is the least time between the starts of batches under load. A batch
+	// costs several round trips whatever its size, so this buys CPU with delay.
+	Pace time.Duration
 	// Resumable says that Handle keeps its own place in long work, so a stop need not wait for it.
 	Resumable bool
 }
@@ -121,7 +124,7 @@ func (c *Consumer) Run(ctx context.Context) error {
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, abandon) })()
 	go c.commitUntilDone(working, client)
 
-	var pace pacer
+	pace := pacer{period: c.config.Pace}
 	var lineage lineageWatch
 	for ctx.Err() == nil {
 		current := lineage.current(ctx, c.config.Lineage)

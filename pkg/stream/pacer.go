@@ -10,10 +10,8 @@ import (
 const (
 	// idleWait is how long a quiet consumer sleeps between looks at its store's lineage.
 	idleWait = time.Second
-	// A batch costs several round trips whatever its size. So while at least
-	// busyBatch records arrive in each, batches start no closer than busyPeriod.
-	busyBatch  = 8
-	busyPeriod = 20 * time.Millisecond
+	// busyBatch records in one batch are load, under which ConsumerConfig.Pace holds.
+	busyBatch = 8
 	// fetchWait is enough for a fetch that finds records waiting.
 	fetchWait = 2 * time.Millisecond
 	// backlog records in one fetch are more than a worker handles in backlogWait,
@@ -25,18 +23,20 @@ const (
 // pacer decides when a batch is complete: at once when traffic is light, and
 // after a short wait for more when it is not.
 type pacer struct {
-	began time.Time
-	size  int
+	period time.Duration
+	began  time.Time
+	size   int
 }
 
 func (p *pacer) gather(ctx context.Context, client *kgo.Client, limit int) kgo.Fetches {
 	busy := p.size >= busyBatch
 	if busy {
-		time.Sleep(busyPeriod - time.Since(p.began))
+		time.Sleep(p.period - time.Since(p.began))
 	}
+	stale := busy && client.BufferedFetchRecords() > 0
 	fetches := poll(ctx, client, idleWait, limit)
 	// What the client holds was fetched as the last batch began. One more fetch brings what has come since.
-	if n := fetches.NumRecords(); busy && n > 0 && n < min(backlog, limit) {
+	if n := fetches.NumRecords(); stale && n < min(backlog, limit) {
 		fetches = append(fetches, poll(ctx, client, fetchWait, limit-n)...)
 	}
 	fetches = fill(ctx, client, fetches, limit)
