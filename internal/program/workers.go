@@ -56,7 +56,7 @@ func (b *Backends) ExposureWorker() *stream.Consumer {
 		Reasons: []event.Reason{exposureworker.UnreadableLog}, Lineage: b.LogStore.Lineage,
 		// This gathers some hundreds of events from a busy ingest. The cap writer
 		// needs no pace: its fires arrive in these batches.
-		Pace: 25 * time.Millisecond,
+		Pace: 20 * time.Millisecond,
 	})
 }
 

@@ -12,8 +12,8 @@ const (
 	idleWait = time.Second
 	// busyBatch records in one batch are load, under which ConsumerConfig.Pace holds.
 	busyBatch = 8
-	// fetchWait is enough for a fetch that finds records waiting.
-	fetchWait = 2 * time.Millisecond
+	// fetchWait is enough for a fetch that finds records waiting, also on a busy machine.
+	fetchWait = 5 * time.Millisecond
 	// backlog records in one fetch are more than a worker handles in backlogWait,
 	// which is enough for another fetch of that size.
 	backlog     = 8000
