@@ -10,7 +10,8 @@ help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-18s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 dev: ## Run the whole pipeline in one process, with nothing else installed.
-	go run -ldflags '$(LDFLAGS)' ./cmd/capline dev
+	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/capline
+	bin/capline dev
 
 demo: ## Walk a user from the first impression to the cap.
 	go run -ldflags '$(LDFLAGS)' ./cmd/capline demo

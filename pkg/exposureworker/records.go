@@ -2,6 +2,7 @@ package exposureworker
 
 import (
 	"context"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -44,8 +45,9 @@ func (w *Worker) Handle(ctx context.Context, batch *stream.Batch) error {
 }
 
 // CountRecords counts the events of a batch, and rejects the records that can
-// never succeed. If there is a filter, it passes over the events that fail it.
-func (w *Worker) CountRecords(ctx context.Context, batch *stream.Batch, filter func(*kgo.Record, *event.Exposure) bool) (Totals, error) {
+// never succeed. If there is a filter, it passes over the records that fail it;
+// at is the impression's time, or zero if that cannot be read.
+func (w *Worker) CountRecords(ctx context.Context, batch *stream.Batch, filter func(arrived time.Time, at int64) bool) (Totals, error) {
 	exposures := make([]event.Exposure, 0, len(batch.Records))
 	records := make([]*kgo.Record, 0, len(batch.Records))
 	for _, r := range batch.Records {
@@ -53,15 +55,13 @@ func (w *Worker) CountRecords(ctx context.Context, batch *stream.Batch, filter f
 		if err == nil {
 			err = e.CheckTime(r.Timestamp, w.logs.Retention())
 		}
-		if err != nil {
+		switch {
+		case filter != nil && !filter(r.Timestamp, e.At):
+		case err != nil:
 			batch.Reject(r, err)
-			continue
+		default:
+			exposures, records = append(exposures, e), append(records, r)
 		}
-		// The filter gets the slice's element, so that e stays off the heap.
-		if exposures = append(exposures, e); filter == nil || filter(r, &exposures[len(records)]) {
-			records = append(records, r)
-		}
-		exposures = exposures[:len(records)]
 	}
 	outcomes, err := w.Count(ctx, exposures)
 	var totals Totals

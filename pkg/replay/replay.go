@@ -35,8 +35,8 @@ func (p Period) holds(t time.Time) bool {
 	return !t.Before(p.From) && (p.To.IsZero() || t.Before(p.To))
 }
 
-func (p Period) holdsEvent(r *kgo.Record, e *event.Exposure) bool {
-	return p.holds(r.Timestamp) || p.holds(time.UnixMilli(e.At))
+func (p Period) holdsEvent(arrived time.Time, at int64) bool {
+	return p.holds(arrived) || at > 0 && p.holds(time.UnixMilli(at))
 }
 
 // Options say what to replay.

@@ -109,18 +109,19 @@ func TestAnInterruptedReplayGoesOnWhereItWas(t *testing.T) {
 
 func TestAPeriodTakesWhatHappenedOrArrivedInIt(t *testing.T) {
 	stack, events := liveStack(t)
+	testkit.Check(t, stack.Publisher.Publish(t.Context(), stream.Exposures, &kgo.Record{Value: []byte("junk")}))
 	for _, c := range []struct {
-		period replay.Period
-		want   int64
+		period         replay.Period
+		want, rejected int64
 	}{
-		{replay.Period{From: time.UnixMilli(events[200].At), To: time.UnixMilli(events[500].At)}, 300},
-		{replay.Period{From: time.Now().Add(-time.Minute)}, total}, // All of it has only just arrived.
-		{replay.Period{From: time.Now().Add(time.Hour)}, 0},
+		{replay.Period{From: time.UnixMilli(events[200].At), To: time.UnixMilli(events[500].At)}, 300, 0},
+		{replay.Period{From: time.Now().Add(-time.Minute)}, total, 1}, // All of it has only just arrived.
+		{replay.Period{From: time.Now().Add(time.Hour)}, 0, 0},
 	} {
 		replayer, _ := intoEmptyStore(stack)
 		p, err := replayer.Run(t.Context(), replay.Options{Period: c.period})
-		if testkit.Check(t, err); p.Counted != c.want {
-			t.Errorf("%+v: counted %d, want %d", c.period, p.Counted, c.want)
+		if testkit.Check(t, err); p.Counted != c.want || p.Rejected != c.rejected {
+			t.Errorf("%+v: %+v, want %d counted and %d rejected", c.period, p.Totals, c.want, c.rejected)
 		}
 	}
 }

@@ -35,7 +35,7 @@ const (
 // Security says how connections to Kafka are encrypted and authenticated.
 // The zero value does neither.
 type Security struct {
-	TLS   bool            `name:"kafka-tls" group:"Kafka security" help:"Connect with TLS. Any of the three files below implies it."`
+	TLS   bool            `name:"kafka-tls" group:"Kafka security" help:"Connect with TLS. Naming a TLS file implies it."`
 	Files tlsconfig.Files `embed:"" prefix:"kafka-" group:"Kafka security"`
 
 	SASL     Mechanism `name:"kafka-sasl" placeholder:"MECHANISM" group:"Kafka security" help:"plain, scram-sha-256, scram-sha-512 or oauthbearer."`
@@ -49,7 +49,7 @@ type Security struct {
 // OAuth says where the tokens for OAUTHBEARER come from: an endpoint or a file.
 type OAuth struct {
 	TokenURL   string            `name:"token-url" placeholder:"URL" help:"Token endpoint, for the client-credentials grant."`
-	Scopes     []string          `name:"scopes" placeholder:"SCOPE" help:"Scopes to ask that endpoint for."`
+	Scopes     []string          `name:"scopes" placeholder:"SCOPE" help:"Scopes to ask the token endpoint for."`
 	TokenFile  string            `name:"token-file" placeholder:"FILE" help:"A file that something else keeps filled with a token. It is read again for each login."`
 	Extensions map[string]string `name:"extensions" mapsep:"," placeholder:"KEY=VALUE,..." help:"SASL extensions to send with the token."`
 }

@@ -27,7 +27,7 @@ export function report(signal, label) {
   return [heading("Report"), query, outcome];
 }
 
-const deliveryLegend = () => legend(["first", "Within the cap"], ["second", "Over the cap"]);
+const deliveryLegend = () => legend(["first", "Within the cap"], ["second", "Over-delivered"]);
 
 function deliveryTable(names, items) {
   const most = 15;
@@ -36,7 +36,7 @@ function deliveryTable(names, items) {
     ["Delivery", (d) => meter(d.impressions - d.over_delivered, d.over_delivered, items[0].impressions)],
     ["Impressions", (d) => number(d.impressions), "end"],
     ["Context only", (d) => number(d.context_only), "end"],
-    ["Over the cap", (d) => `${number(d.over_delivered)} (${percent(d.over_delivered, d.impressions)})`, "end"],
+    ["Over-delivered", (d) => `${number(d.over_delivered)} (${percent(d.over_delivered, d.impressions)})`, "end"],
     ["Late", (d) => number(d.over_delivered_late), "end"],
   ], items.slice(0, most)), items.length > most && soft(`and ${number(items.length - most)} smaller ones, which capline report --csv lists`)];
 }
@@ -67,7 +67,7 @@ function reportOf(r) {
       { name: "Impressions", value: number(r.impressions), detail: `${number(r.context_only)} context only` },
       { name: "Identities reached", value: number(r.identities_reached), detail: "not people" },
       { name: "Capped now", value: number(r.identities_capped), detail: "identities" },
-      { name: "Over the cap", value: number(r.over_delivered), detail: `${percent(r.over_delivered, r.impressions)} of impressions`, bad: r.over_delivered > 0 }),
+      { name: "Over-delivered", value: number(r.over_delivered), detail: `${percent(r.over_delivered, r.impressions)} of impressions`, bad: r.over_delivered > 0 }),
     h("div", { class: "columns" },
       card("Impressions by day", deliveryLegend(), daysOf(r)),
       card("Frequency", soft("Identities by their impressions"), frequencyOf(r))),
