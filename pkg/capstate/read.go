@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/identity"
@@ -99,16 +100,31 @@ type Entry struct {
 
 // Entries returns each identity's entries, ordered by field.
 func (s *State) Entries(ctx context.Context, keys []identity.Key) ([][]Entry, error) {
+	return s.entries(ctx, keys, func(int) bool { return true })
+}
+
+// Compare holds each identity's entries against its plan, leaving out those that are over by now.
+func (s *State) Compare(ctx context.Context, keys []identity.Key, plans []Plan, now time.Time) ([]Difference, error) {
+	// Where nothing is planned, every entry is wrong, whenever it expires.
+	stored, err := s.entries(ctx, keys, func(i int) bool { return len(plans[i]) > 0 })
+	differences := make([]Difference, len(stored))
+	for i := range stored {
+		differences[i] = plans[i].Compare(slices.DeleteFunc(stored[i], func(e Entry) bool { return e.ExpireAt <= now.Unix() }))
+	}
+	return differences, err
+}
+
+// entries asks for the expiries of only the identities that are timed. The others' are store.Never.
+func (s *State) entries(ctx context.Context, keys []identity.Key, timed func(i int) bool) ([][]Entry, error) {
 	names := identity.Names(prefix, keys)
 	fields, err := s.hashes.Fields(ctx, names)
 	if err != nil {
 		return nil, err
 	}
 	var lookups []store.Lookup
-	var holders []int
 	for i := range fields {
-		if len(fields[i]) > 0 {
-			lookups, holders = append(lookups, store.Lookup{Name: names[i], Fields: fields[i]}), append(holders, i)
+		if len(fields[i]) > 0 && timed(i) {
+			lookups = append(lookups, store.Lookup{Name: names[i], Fields: fields[i]})
 		}
 	}
 	expiries, err := s.hashes.Expiries(ctx, lookups)
@@ -116,11 +132,16 @@ func (s *State) Entries(ctx context.Context, keys []identity.Key) ([][]Entry, er
 		return nil, err
 	}
 	entries := make([][]Entry, len(keys))
-	for n, i := range holders {
-		entries[i] = make([]Entry, 0, len(fields[i]))
-		for f, at := range expiries[n] {
-			if at > 0 { // It may have expired between the two reads.
-				entries[i] = append(entries[i], Entry{catalog.Field(fields[i][f]), at})
+	for i := range fields {
+		var known []int64
+		if len(fields[i]) > 0 && timed(i) {
+			known, expiries = expiries[0], expiries[1:]
+		}
+		for f, field := range fields[i] {
+			if known == nil {
+				entries[i] = append(entries[i], Entry{catalog.Field(field), store.Never})
+			} else if known[f] > 0 { // It may have expired between the two reads.
+				entries[i] = append(entries[i], Entry{catalog.Field(field), known[f]})
 			}
 		}
 		slices.SortFunc(entries[i], byField)

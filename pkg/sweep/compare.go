@@ -2,7 +2,6 @@ package sweep
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"example.com/capline/pkg/capstate"
@@ -32,23 +31,21 @@ func newComparer(snapshot *catalog.Snapshot, caps *capstate.State, now func() ti
 // rule. Any lowering is a delete, because only the writer can lower an entry
 // without racing a fire.
 func (c *comparer) compare(ctx context.Context, batch *cohort.Batch) (events []event.Cap, total capstate.Difference, err error) {
-	stored, err := c.caps.Entries(ctx, batch.Identities)
-	if err != nil {
-		return nil, total, err
-	}
 	now := c.now()
 	c.evaluator.Evaluate(batch.History, now)
+	plans := make([]capstate.Plan, len(batch.Identities))
 	for i, key := range batch.Identities {
-		caps := batch.History.Caps(key)
-		live := slices.DeleteFunc(stored[i], func(e capstate.Entry) bool { return e.ExpireAt <= now.Unix() })
-		switch d := c.planner.Plan(caps).Compare(live); {
-		case d.Long > 0:
-			events = append(events, event.Cap{Type: event.Delete, Identity: key, Revision: c.revision})
-			total.Short, total.Long = total.Short+d.Short, total.Long+d.Long
-		case d.Short > 0:
-			events = append(events, event.Cap{Type: event.Extend, Identity: key, Revision: c.revision, Caps: caps})
-			total.Short += d.Short
-		}
+		plans[i] = c.planner.Plan(batch.History.Caps(key))
 	}
-	return events, total, nil
+	differences, err := c.caps.Compare(ctx, batch.Identities, plans, now)
+	for i, d := range differences {
+		key := batch.Identities[i]
+		if d.Long > 0 {
+			events = append(events, event.Cap{Type: event.Delete, Identity: key, Revision: c.revision})
+		} else if d.Short > 0 {
+			events = append(events, event.Cap{Type: event.Extend, Identity: key, Revision: c.revision, Caps: batch.History.Caps(key)})
+		}
+		total.Short, total.Long = total.Short+d.Short, total.Long+d.Long
+	}
+	return events, total, err
 }

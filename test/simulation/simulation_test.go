@@ -31,7 +31,7 @@ func TestEveryScheduleEndsAtTheRule(t *testing.T) {
 func TestTakingOutAnOrderingStepBreaksTheRule(t *testing.T) {
 	// Some races take tens of thousands of schedules to find. The search starts
 	// where it last found one, which only saves time.
-	for f, first := range map[flaw]uint64{indexAfterLogs: 7094, readWithEachAppend: 18362, noSyncAfterAppend: 0, noSyncAfterWrite: 0, noFence: 45229} {
+	for f, first := range map[flaw]uint64{indexAfterLogs: 7094, readWithEachAppend: 18362, noSyncAfterAppend: 0, noSyncAfterWrite: 0, noFence: 73972} {
 		t.Run(string(f), func(t *testing.T) {
 			const patience = 300_000
 			for seed := first; seed < first+patience; seed++ {
