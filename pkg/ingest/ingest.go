@@ -68,7 +68,10 @@ func (s *Service) Ready() error { return nil }
 // Run serves until ctx ends, and then answers the requests that it has begun.
 func (s *Service) Run(ctx context.Context) error {
 	defer s.listener.Close()
-	if err := s.kafka.CheckTopics(ctx, stream.Exposures); err != nil {
+	switch err := s.kafka.CheckTopics(ctx, stream.Exposures); {
+	case ctx.Err() != nil:
+		return nil // Being stopped while starting is no failure.
+	case err != nil:
 		return err
 	}
 	writer, err := newWriter(s.kafka)

@@ -105,7 +105,10 @@ const stopGrace = 10 * time.Second
 // after its handler has succeeded and its dead letters are acknowledged, so a
 // crash repeats work and loses none.
 func (c *Consumer) Run(ctx context.Context) error {
-	if err := c.cluster.CheckTopics(ctx, c.config.Topic, DeadLetters); err != nil {
+	switch err := c.cluster.CheckTopics(ctx, c.config.Topic, DeadLetters); {
+	case ctx.Err() != nil:
+		return nil // Being stopped while starting is no failure.
+	case err != nil:
 		return err
 	}
 	client, err := c.cluster.Client(c.config.Program+"-consumer", append(fetchOptions(), c.groupOptions(c.cluster.Group(c.config.Program))...)...)
