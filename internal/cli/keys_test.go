@@ -18,7 +18,7 @@ func TestKeysRotateThroughTheCommandLine(t *testing.T) {
 	run(t, 1, "only key", "keys", "remove", path, "k1")
 	run(t, 0, "k2", "keys", "generate", path, "--kid", "k2")
 	run(t, 0, "k2.", "tmpx", "encode", "rampid:abc")
-	if shown := run(t, 0, "140f39b05a2d9de451b9b7ad2d1f4a26", "tmpx", "decode", old[:50], old[50:]+"=\n"); strings.Contains(shown, "550e8400") {
+	if shown := run(t, 0, "140f39b05a2d9de451b9b7ad2d1f4a26", "tmpx", "decode", "--", old[:50], old[50:]+"=\n"); strings.Contains(shown, "550e8400") {
 		t.Errorf("the raw token is shown unasked:\n%s", shown)
 	}
 	run(t, 0, "k2", "keys", "remove", path, "k1")

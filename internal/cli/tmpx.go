@@ -64,7 +64,7 @@ func orNow(at time.Time) time.Time {
 }
 
 type tmpxDecodeCommand struct {
-	Slots    []string        `arg:"" sep:"none" name:"token" help:"The token, or its two slots."`
+	Slots    []string        `arg:"" sep:"none" name:"token" help:"The token, or its two slots. Put -- before them if one starts with a hyphen."`
 	Keys     keyFile         `embed:""`
 	Identity identity.Config `embed:""`
 	Raw      bool            `env:"-" help:"Also show each identity's raw token, which is personal data."`

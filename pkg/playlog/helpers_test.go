@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -27,8 +28,15 @@ var (
 	token  = seal(played, "US")
 )
 
+// placeholder matches the words that fill replaces. A token is random, and now and then holds one.
+var placeholder = regexp.MustCompile("HEADER|ROW|WHEN|UNIX|DAY|URL|TOKEN|SLOT")
+
 func seal(created time.Time, country tmpx.Country) string {
-	return must.Get(key.Seal(tmpx.NewPlaintext(created, country, viewer)))
+	for {
+		if sealed := must.Get(key.Seal(tmpx.NewPlaintext(created, country, viewer))); !placeholder.MatchString(sealed) {
+			return sealed
+		}
+	}
 }
 
 // fill puts real values into a file. ROW is a row up to its id.
