@@ -1,5 +1,5 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
-LDFLAGS := -X example.com/capline/internal/app.Version=$(VERSION)
+LDFLAGS := -X example.com/capline/internal/service/app.Version=$(VERSION)
 
 # scripts/install-tools.sh fills this folder.
 export CAPLINE_TOOLS ?= $(HOME)/.cache/capline/tools
@@ -24,7 +24,7 @@ test: ## Run the tests that need only Go.
 
 test-integration: ## Run the tests on real servers; DIRS=pkg/stream picks some.
 	scripts/install-tools.sh kafka valkey kubernetes clients browser
-	go run ./internal/servers/withkafka scripts/test-integration.sh $(DIRS)
+	go run ./internal/testing/servers/withkafka scripts/test-integration.sh $(DIRS)
 
 lint: ## Run golangci-lint on all code.
 	scripts/install-tools.sh lint
@@ -32,7 +32,7 @@ lint: ## Run golangci-lint on all code.
 	cd deploy/image && $(CAPLINE_TOOLS)/bin/golangci-lint run
 
 docs: ## Write docs/settings.md from the programs' flags.
-	go test ./internal/reference -run Current -update
+	go test ./internal/testing/reference -run Current -update
 
 BENCH ?= .
 bench: ## Run the Go benchmarks; BENCH=Name picks some.
@@ -40,12 +40,12 @@ bench: ## Run the Go benchmarks; BENCH=Name picks some.
 
 bench-servers: ## Time the built programs on real Kafka and Valkey.
 	scripts/install-tools.sh kafka valkey
-	go run ./internal/servers/withkafka go test -tags integration -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 30m ./test/bench
+	go run ./internal/testing/servers/withkafka go test -tags integration -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 30m ./test/bench
 
 ARCH ?= $(shell go env GOARCH)
 dist: ## Build the image's one static program and its links into dist/bin/; ARCH=arm64 for Arm.
 	rm -rf dist/bin
-	CGO_ENABLED=0 GOOS=linux GOARCH=$(ARCH) go build -trimpath -ldflags '-s -w $(LDFLAGS)' -o dist/bin/capline ./internal/multicall
+	CGO_ENABLED=0 GOOS=linux GOARCH=$(ARCH) go build -trimpath -ldflags '-s -w $(LDFLAGS)' -o dist/bin/capline ./internal/service/multicall
 	for name in $(filter-out capline,$(notdir $(wildcard cmd/*))); do ln -s capline dist/bin/$$name; done
 
 IMAGE ?= capline:$(VERSION)

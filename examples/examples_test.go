@@ -13,8 +13,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"example.com/capline/internal/must"
-	"example.com/capline/internal/servers"
+	"example.com/capline/internal/testing/must"
+	"example.com/capline/internal/testing/servers"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/identity"

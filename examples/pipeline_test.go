@@ -12,8 +12,8 @@ import (
 
 	"go.uber.org/zap"
 
-	"example.com/capline/internal/must"
-	"example.com/capline/internal/servers"
+	"example.com/capline/internal/testing/must"
+	"example.com/capline/internal/testing/servers"
 	"example.com/capline/pkg/stream"
 )
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs the tests behind the `integration` tag, and no others. Those in files that ask
-# internal/servers for just any Kafka or Valkey then run again, on SASL over TLS and on a
+# internal/testing/servers for just any Kafka or Valkey then run again, on SASL over TLS and on a
 # three-shard cluster. `make test-integration` runs this beside one shared Kafka.
 #
 #   scripts/test-integration.sh [FOLDER...]

@@ -1,6 +1,6 @@
 // Capline is the operator's command line.
 package main
 
-import "example.com/capline/internal/cli"
+import "example.com/capline/internal/service/cli"
 
 func main() { cli.Main() }

@@ -6,9 +6,9 @@ import (
 	"net/url"
 	"strconv"
 
-	"example.com/capline/pkg/admin"
+	"example.com/capline/internal/ops/catalogfile"
+	"example.com/capline/internal/service/policyreeval/admin"
 	"example.com/capline/pkg/catalog"
-	"example.com/capline/pkg/catalogfile"
 	"example.com/capline/pkg/policy"
 	"example.com/capline/pkg/seller"
 )

@@ -13,7 +13,7 @@ import (
 	"net/url"
 	"strings"
 
-	"example.com/capline/pkg/admin"
+	"example.com/capline/internal/service/policyreeval/admin"
 )
 
 // Config says how to reach the API.

@@ -5,9 +5,9 @@ import (
 	"net/http"
 	"strconv"
 
-	"example.com/capline/pkg/admin"
-	"example.com/capline/pkg/catalogfile"
-	"example.com/capline/pkg/insight"
+	"example.com/capline/internal/engine/insight"
+	"example.com/capline/internal/ops/catalogfile"
+	"example.com/capline/internal/service/policyreeval/admin"
 )
 
 // Inspect explains the caps of one user's identities, each a token such as

@@ -8,9 +8,9 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
-	"example.com/capline/pkg/admin"
+	"example.com/capline/internal/engine/sweep"
+	"example.com/capline/internal/service/policyreeval/admin"
 	"example.com/capline/pkg/catalog"
-	"example.com/capline/pkg/sweep"
 )
 
 // Sweeps says how far cap state has followed the catalog.

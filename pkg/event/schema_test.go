@@ -14,7 +14,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"pgregory.net/rapid"
 
-	"example.com/capline/internal/must"
+	"example.com/capline/internal/testing/must"
 	"example.com/capline/pkg/event"
 )
 

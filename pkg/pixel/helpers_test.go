@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"example.com/capline/internal/must"
+	"example.com/capline/internal/testing/must"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/identity"

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/capline/internal/must"
+	"example.com/capline/internal/testing/must"
 	"example.com/capline/pkg/pixel"
 )
 

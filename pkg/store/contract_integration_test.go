@@ -5,8 +5,8 @@ package store_test
 import (
 	"testing"
 
-	"example.com/capline/internal/program"
-	"example.com/capline/internal/servers"
+	"example.com/capline/internal/service/program"
+	"example.com/capline/internal/testing/servers"
 )
 
 func TestValkeyKeepsTheContract(t *testing.T) {

@@ -17,7 +17,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"example.com/capline/internal/servers"
+	"example.com/capline/internal/testing/servers"
 	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/stream"
 )

@@ -10,7 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"example.com/capline/internal/servers"
+	"example.com/capline/internal/testing/servers"
 	"example.com/capline/pkg/stream"
 )
 

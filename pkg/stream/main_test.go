@@ -4,7 +4,7 @@ import (
 	"os"
 	"testing"
 
-	"example.com/capline/internal/servers"
+	"example.com/capline/internal/testing/servers"
 )
 
 func TestMain(m *testing.M) { os.Exit(servers.RunWaiting(m, 32)) }

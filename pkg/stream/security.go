@@ -17,7 +17,7 @@ import (
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
 
-	"example.com/capline/internal/textfile"
+	"example.com/capline/internal/support/textfile"
 	"example.com/capline/pkg/tlsconfig"
 )
 

@@ -15,7 +15,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"go.uber.org/zap"
 
-	"example.com/capline/internal/servers"
+	"example.com/capline/internal/testing/servers"
 	"example.com/capline/pkg/policy"
 	"example.com/capline/pkg/stream"
 )

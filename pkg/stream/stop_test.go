@@ -4,7 +4,7 @@ import (
 	"context"
 	"testing"
 
-	"example.com/capline/internal/testkit"
+	"example.com/capline/internal/testing/testkit"
 	"example.com/capline/pkg/stream"
 )
 

@@ -6,7 +6,7 @@ import (
 	"crypto/x509"
 	"fmt"
 
-	"example.com/capline/internal/textfile"
+	"example.com/capline/internal/support/textfile"
 )
 
 // Files names the PEM files for one kind of server. Embed it with a kong prefix.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/capline/internal/servers"
+	"example.com/capline/internal/testing/servers"
 	"example.com/capline/pkg/tlsconfig"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/google/renameio/v2"
 	"go.uber.org/zap"
 
-	"example.com/capline/internal/reload"
+	"example.com/capline/internal/support/reload"
 )
 
 // Keyring is the keys in a file, which may change while a program runs.

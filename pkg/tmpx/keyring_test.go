@@ -14,7 +14,7 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest/observer"
 
-	"example.com/capline/internal/must"
+	"example.com/capline/internal/testing/must"
 )
 
 func check(t *testing.T, err error) {

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"example.com/capline/internal/must"
+	"example.com/capline/internal/testing/must"
 	"example.com/capline/pkg/identity"
 )
 

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"example.com/capline/internal/testkit"
+	"example.com/capline/internal/testing/testkit"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/exposure"
 	"example.com/capline/pkg/policy"

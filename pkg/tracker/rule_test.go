@@ -10,7 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"example.com/capline/internal/oracle"
+	"example.com/capline/internal/testing/oracle"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/exposure"

@@ -14,16 +14,16 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"example.com/capline/pkg/capfire"
+	"example.com/capline/internal/engine/capfire"
+	"example.com/capline/internal/engine/count"
+	"example.com/capline/internal/engine/sweep"
 	"example.com/capline/pkg/capstate"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/exposure"
-	"example.com/capline/pkg/exposureworker"
 	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/policy"
 	"example.com/capline/pkg/store"
-	"example.com/capline/pkg/sweep"
 )
 
 // Tracker counts impressions and keeps cap state equal to the rule. It is safe
@@ -35,7 +35,7 @@ type Tracker struct {
 
 	catalog localCatalog
 	mu      sync.Mutex
-	worker  *exposureworker.Worker
+	worker  *count.Worker
 	sweeper *sweep.Sweeper
 	swept   catalog.Revision
 }
@@ -56,7 +56,7 @@ func New(s store.Store, config exposure.Config, history ...catalog.Change) *Trac
 	t.catalog.current.Store(new(catalog.Snapshot).Apply(history...))
 	t.swept = t.Catalog().Revision()
 	writer := capfire.New(t.Caps, t.Logs, &t.catalog, nil)
-	t.worker = exposureworker.New(t.Logs, &t.catalog, writer, nil)
+	t.worker = count.New(t.Logs, &t.catalog, writer, nil)
 	// A writer takes one batch at a time.
 	t.sweeper = sweep.New(sweep.Config{Visitors: 1}, sweep.Dependencies{Catalog: &t.catalog, Logs: t.Logs, Caps: t.Caps, Publisher: writer, Notes: s}, nil)
 	return t

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/capline/internal/servers"
-	"example.com/capline/internal/testkit"
+	"example.com/capline/internal/testing/servers"
+	"example.com/capline/internal/testing/testkit"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/store"

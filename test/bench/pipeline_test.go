@@ -8,15 +8,15 @@ import (
 	"testing"
 	"time"
 
-	"example.com/capline/internal/servers"
-	"example.com/capline/internal/testkit"
+	"example.com/capline/internal/engine/count"
+	"example.com/capline/internal/engine/sweep"
+	"example.com/capline/internal/testing/servers"
+	"example.com/capline/internal/testing/testkit"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
-	"example.com/capline/pkg/exposureworker"
 	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/policy"
 	"example.com/capline/pkg/stream"
-	"example.com/capline/pkg/sweep"
 )
 
 func sizes(b *testing.B, unit string, run func(r *rig, n int), all ...int) {
@@ -71,7 +71,7 @@ func BenchmarkReplay(b *testing.B) {
 		r.ReportMetric(r.topicBytes(stream.Exposures)/float64(events), "kafka-B/event")
 		live := seconds(func() {
 			r.ExposureWorker.Start()
-			testkit.Check(r, r.back.Kafka.AwaitHandled(r.Context(), stream.Exposures, exposureworker.Program))
+			testkit.Check(r, r.back.Kafka.AwaitHandled(r.Context(), stream.Exposures, count.Program))
 		})
 		r.ReportMetric(float64(events)/live, "live-events/s")
 		r.ReportMetric(r.peakMegabytes(r.ExposureWorker.Process), "live-peak-MB")

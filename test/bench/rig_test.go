@@ -15,9 +15,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"go.uber.org/zap"
 
-	"example.com/capline/internal/program"
-	"example.com/capline/internal/servers"
-	"example.com/capline/internal/testkit"
+	"example.com/capline/internal/service/program"
+	"example.com/capline/internal/testing/servers"
+	"example.com/capline/internal/testing/testkit"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/identity"

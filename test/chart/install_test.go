@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/capline/internal/servers"
+	"example.com/capline/internal/testing/servers"
 )
 
 // securedValues starts secured back ends, makes the Secrets that ci/full-values.yaml names,

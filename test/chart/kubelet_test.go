@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"example.com/capline/internal/servers"
+	"example.com/capline/internal/testing/servers"
 )
 
 // kubelet runs the pods of a control plane as child processes. It differs from a real

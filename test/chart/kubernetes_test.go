@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"example.com/capline/internal/servers"
+	"example.com/capline/internal/testing/servers"
 )
 
 const (

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/capline/internal/servers"
+	"example.com/capline/internal/testing/servers"
 )
 
 type alert struct {

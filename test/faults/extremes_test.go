@@ -15,9 +15,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/valkey-io/valkey-go"
 
-	"example.com/capline/internal/servers"
+	"example.com/capline/internal/ops/catalogfile"
+	"example.com/capline/internal/testing/servers"
 	"example.com/capline/pkg/catalog"
-	"example.com/capline/pkg/catalogfile"
 	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/exposure"
 	"example.com/capline/pkg/policy"

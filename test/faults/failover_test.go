@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"example.com/capline/internal/servers"
+	"example.com/capline/internal/testing/servers"
 	"example.com/capline/pkg/stream"
 )
 

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"example.com/capline/internal/servers"
+	"example.com/capline/internal/testing/servers"
 )
 
 func (r *rig) awaitRefusals(n float64) {

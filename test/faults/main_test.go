@@ -12,7 +12,7 @@ import (
 	"os"
 	"testing"
 
-	"example.com/capline/internal/servers"
+	"example.com/capline/internal/testing/servers"
 )
 
 // Six rigs keep two cores about busy.

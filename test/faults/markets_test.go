@@ -6,10 +6,10 @@ import (
 	"context"
 	"fmt"
 
-	"example.com/capline/internal/servers"
+	"example.com/capline/internal/ops/catalogfile"
+	"example.com/capline/internal/testing/servers"
 	"example.com/capline/pkg/adminclient"
 	"example.com/capline/pkg/catalog"
-	"example.com/capline/pkg/catalogfile"
 	"example.com/capline/pkg/policy"
 	"example.com/capline/pkg/seller"
 )

@@ -10,7 +10,7 @@ import (
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
 
-	"example.com/capline/internal/servers"
+	"example.com/capline/internal/testing/servers"
 )
 
 // metric returns the sum of a counter's or a gauge's series.

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"example.com/capline/internal/servers"
+	"example.com/capline/internal/testing/servers"
 )
 
 // maxTakeover is the promise for how soon a dead member's partitions move.

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"example.com/capline/internal/servers"
+	"example.com/capline/internal/testing/servers"
 )
 
 func TestSlowAndOversizedRequestsCannotStarveIngest(t *testing.T) {

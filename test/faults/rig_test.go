@@ -11,12 +11,12 @@ import (
 
 	"go.uber.org/zap"
 
-	"example.com/capline/internal/program"
-	"example.com/capline/internal/servers"
-	"example.com/capline/pkg/capfire"
-	"example.com/capline/pkg/exposureworker"
+	"example.com/capline/internal/engine/capfire"
+	"example.com/capline/internal/engine/count"
+	"example.com/capline/internal/engine/sweep"
+	"example.com/capline/internal/service/program"
+	"example.com/capline/internal/testing/servers"
 	"example.com/capline/pkg/stream"
-	"example.com/capline/pkg/sweep"
 )
 
 const partitions = 4
@@ -28,7 +28,7 @@ type role struct {
 }
 
 var (
-	worker  = role{exposureworker.Program, stream.Exposures}
+	worker  = role{count.Program, stream.Exposures}
 	writer  = role{capfire.Program, stream.CapFires}
 	sweeper = role{sweep.Program, stream.PolicyChanges}
 )

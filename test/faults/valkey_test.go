@@ -11,7 +11,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 
-	"example.com/capline/internal/servers"
+	"example.com/capline/internal/testing/servers"
 )
 
 func TestFrozenValkeyStallsAndLosesNothing(t *testing.T) {

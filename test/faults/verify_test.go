@@ -11,13 +11,13 @@ import (
 	"slices"
 	"time"
 
-	"example.com/capline/internal/oracle"
-	"example.com/capline/internal/servers"
+	"example.com/capline/internal/service/identitymatch"
+	"example.com/capline/internal/testing/oracle"
+	"example.com/capline/internal/testing/servers"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/exposure"
 	"example.com/capline/pkg/identity"
-	"example.com/capline/pkg/match"
 	"example.com/capline/pkg/stream"
 )
 
@@ -185,11 +185,11 @@ func (r *rig) askForCappedUser() error {
 }
 
 func (r *rig) eligible(user string, ref catalog.Ref) (bool, error) {
-	var response match.Response
+	var response identitymatch.Response
 	api := servers.API{Client: r.client, URL: r.IdentityMatch.URL, Token: r.Settings["CAPLINE_MATCH_TOKEN"]}
-	err := api.Call(http.MethodPost, "/identity", match.Request{
-		Type: match.RequestType, RequestID: "r", Seller: string(ref.Seller), PackageIDs: []catalog.PackageID{ref.ID},
-		Identities: []match.Identity{{Type: "rampid", Token: user}},
+	err := api.Call(http.MethodPost, "/identity", identitymatch.Request{
+		Type: identitymatch.RequestType, RequestID: "r", Seller: string(ref.Seller), PackageIDs: []catalog.PackageID{ref.ID},
+		Identities: []identitymatch.Identity{{Type: "rampid", Token: user}},
 	}, &response)
 	return len(response.Eligible) > 0, err
 }

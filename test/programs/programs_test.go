@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/capline/internal/program"
-	"example.com/capline/internal/servers"
+	"example.com/capline/internal/service/program"
+	"example.com/capline/internal/testing/servers"
 )
 
 func TestEveryProgramExplainsItselfServesItsProbesAndStopsCleanly(t *testing.T) {

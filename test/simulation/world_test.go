@@ -8,17 +8,17 @@ import (
 	"slices"
 	"time"
 
-	"example.com/capline/internal/oracle"
-	"example.com/capline/pkg/capfire"
+	"example.com/capline/internal/engine/capfire"
+	"example.com/capline/internal/engine/count"
+	"example.com/capline/internal/engine/sweep"
+	"example.com/capline/internal/testing/oracle"
 	"example.com/capline/pkg/capstate"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/exposure"
-	"example.com/capline/pkg/exposureworker"
 	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/policy"
 	"example.com/capline/pkg/store"
-	"example.com/capline/pkg/sweep"
 )
 
 var (
@@ -108,7 +108,7 @@ func (w *world) addConsumers() {
 		w.consumers = append(w.consumers, &consumer{
 			end: func() int { return len(part.records) }, committed: &part.committed,
 			start: func(p *port, _ int32) handler {
-				worker := exposureworker.New(w.logs(p), p, p, nil)
+				worker := count.New(w.logs(p), p, p, nil)
 				return func(ctx context.Context, from, to int) error {
 					_, err := worker.Count(ctx, part.records[from:to])
 					return err

@@ -1,0 +1,203 @@
+package insight
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"example.com/capline/internal/engine/cohort"
+	"example.com/capline/pkg/catalog"
+	"example.com/capline/pkg/exposure"
+	"example.com/capline/pkg/identity"
+	"example.com/capline/pkg/policy"
+)
+
+// Preview is what some changes would do to cap state if they were made now.
+//
+// It counts identities by their entries, as Identity Match sees them: one that
+// another label holds for longer on the same packages is not affected. An
+// identity counts under each effect that it has on any package.
+type Preview struct {
+	At       time.Time        `json:"at"`
+	Revision catalog.Revision `json:"revision"`
+	// Exact says that everyone was read. Otherwise the share Sampled of them was, UsersRead in all.
+	Exact     bool    `json:"exact"`
+	Sampled   float64 `json:"sampled"`
+	UsersRead int64   `json:"users_read"`
+
+	// Identities have an impression of a package that has or had a label which the changes touch.
+	Identities Estimate `json:"identities"`
+	// Changed identities have at least one of the four effects.
+	Changed     Estimate `json:"changed"`
+	NewlyCapped Estimate `json:"newly_capped"`
+	Freed       Estimate `json:"freed"`
+	Longer      Estimate `json:"longer"`
+	Shorter     Estimate `json:"shorter"`
+
+	// Labels holds up to 100 of the LabelsTouched that cap someone, those that change most first.
+	Labels        []LabelPreview `json:"labels"`
+	LabelsTouched int            `json:"labels_touched"`
+}
+
+// LabelPreview is how many identities one label's own policy caps.
+type LabelPreview struct {
+	Label  policy.Label `json:"fcap_key"`
+	Before Estimate     `json:"capped_before"`
+	After  Estimate     `json:"capped_after"`
+}
+
+const maxPreviewLabels = 100
+
+// Proposal is changes that have not been made.
+type Proposal struct {
+	// Changes put and delete policies and packages. The caller has checked them.
+	Changes []catalog.Change
+	// Exact reads everyone concerned, however long that takes.
+	Exact bool
+}
+
+// previewer holds one preview's counts.
+type previewer struct {
+	before, after *catalog.Snapshot
+	now           time.Time
+	// labels has the counts of each label that the changes touch.
+	labels    map[policy.Label]*[2]sampleSum
+	withdrawn map[catalog.Field]bool
+
+	mu       sync.Mutex
+	everyone sampleSum
+	effects  [effectCount]sampleSum
+}
+
+// Preview works out what a proposal would do to the catalog in a snapshot.
+func (r *Reader) Preview(ctx context.Context, snapshot *catalog.Snapshot, proposal Proposal, progress Progress) (Preview, error) {
+	turn := r.samples
+	if proposal.Exact {
+		turn = r.walks
+	}
+	if err := turn.Acquire(ctx, 1); err != nil {
+		return Preview{}, err
+	}
+	defer turn.Release(1)
+
+	p, err := newPreviewer(snapshot, proposal.Changes, r.logs.Now())
+	if err != nil {
+		return Preview{}, err
+	}
+	who := cohort.Labelled(r.logs, p.after, slices.Collect(maps.Keys(p.labels))...)
+	read := sample{chance: 1}
+	if proposal.Exact {
+		err = r.walkAll(ctx, who, func(done, total int64) { read.Done = done; progress(done, total) }, p.newVisitor)
+	} else {
+		read, err = r.walkSample(ctx, who, p.newVisitor)
+	}
+	if err != nil {
+		return Preview{}, err
+	}
+	return p.result(read), nil
+}
+
+func newPreviewer(before *catalog.Snapshot, changes []catalog.Change, now time.Time) (*previewer, error) {
+	changes = slices.Clone(changes)
+	for i, c := range changes {
+		if c.Kind == catalog.Erase || c.Kind == catalog.Repair {
+			return nil, &policy.FieldError{Field: "kind", Err: fmt.Errorf("only changes to policies and packages have a preview, not %s", c.Kind)}
+		}
+		// A package's past impressions keep the labels that it had.
+		changes[i].At, changes[i].Revision = now.UnixMilli(), 0
+	}
+	p := &previewer{before: before, after: before.Apply(changes...), now: now, labels: map[policy.Label]*[2]sampleSum{}, withdrawn: map[catalog.Field]bool{}}
+	for _, label := range p.after.Since(before.Revision()).Labels {
+		p.labels[label] = new([2]sampleSum)
+	}
+	for _, c := range changes {
+		if c.Kind == catalog.PutPackage || c.Kind == catalog.DeletePackage {
+			pkg, registered := p.after.Package(c.Package.Ref)
+			p.withdrawn[c.Package.Field()] = !registered || pkg.Status == policy.Paused
+		}
+	}
+	return p, nil
+}
+
+// member is an identity, and its caps before and after.
+type member struct {
+	key  identity.Key
+	caps [2][]policy.Cap
+}
+
+func (p *previewer) newVisitor() cohort.Visitor {
+	var evaluators [2]exposure.Evaluator
+	evaluators[0].Use(p.before)
+	evaluators[1].Use(p.after)
+	judge := newJudge(p.before, p.after, p.withdrawn)
+	return func(_ context.Context, batch *cohort.Batch) error {
+		// A sample takes or leaves all the identities of an anchor.
+		users := map[identity.Key][]member{}
+		for key, anchor := range batch.Owned() {
+			users[anchor] = append(users[anchor], member{key: key})
+		}
+		for side := range evaluators {
+			evaluators[side].Evaluate(batch.History, p.now)
+			for _, members := range users {
+				for i := range members {
+					members[i].caps[side] = batch.History.Caps(members[i].key)
+				}
+			}
+		}
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		capped := map[*sampleSum]int64{}
+		for _, members := range users {
+			p.addUser(judge, members, capped)
+		}
+		return nil
+	}
+}
+
+// addUser counts one anchor's identities. counts is empty, and is left so.
+func (p *previewer) addUser(judge *judge, members []member, counts map[*sampleSum]int64) {
+	p.everyone.addUser(int64(len(members)))
+	for _, m := range members {
+		for e, has := range judge.effects(m.caps[0], m.caps[1]) {
+			if has {
+				counts[&p.effects[e]]++
+			}
+		}
+		for side, caps := range m.caps {
+			for _, c := range caps {
+				if sums, touched := p.labels[c.Label]; touched {
+					counts[&sums[side]]++
+				}
+			}
+		}
+	}
+	for sum, n := range counts {
+		sum.addUser(n)
+	}
+	clear(counts)
+}
+
+func (p *previewer) result(read sample) Preview {
+	estimate := func(s sampleSum) Estimate { return s.estimate(read.chance, p.everyone) }
+	labels := []LabelPreview{}
+	for label, sums := range p.labels {
+		if sums[0].sum+sums[1].sum > 0 {
+			labels = append(labels, LabelPreview{label, estimate(sums[0]), estimate(sums[1])})
+		}
+	}
+	moved := func(l LabelPreview) int64 { return max(l.After.Value-l.Before.Value, l.Before.Value-l.After.Value) }
+	slices.SortFunc(labels, func(a, b LabelPreview) int {
+		return cmp.Or(cmp.Compare(moved(b), moved(a)), cmp.Compare(a.Label, b.Label))
+	})
+	return Preview{
+		At: p.now.UTC().Truncate(time.Millisecond), Revision: p.before.Revision(), Exact: read.chance == 1, Sampled: read.chance, UsersRead: read.Done,
+		Identities: estimate(p.everyone), Changed: estimate(p.effects[changed]),
+		NewlyCapped: estimate(p.effects[newlyCapped]), Freed: estimate(p.effects[freed]),
+		Longer: estimate(p.effects[longer]), Shorter: estimate(p.effects[shorter]),
+		Labels: labels[:min(len(labels), maxPreviewLabels)], LabelsTouched: len(p.labels),
+	}
+}

@@ -1,0 +1,227 @@
+package insight_test
+
+import (
+	"context"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"example.com/capline/internal/engine/insight"
+	"example.com/capline/internal/testing/must"
+	"example.com/capline/internal/testing/oracle"
+	"example.com/capline/pkg/catalog"
+	"example.com/capline/pkg/event"
+	"example.com/capline/pkg/identity"
+	"example.com/capline/pkg/policy"
+)
+
+// roughen adds what real delivery has: context-only impressions, bursts, duplicates and replays, in any order.
+func roughen(seed uint64, events []event.Exposure) []event.Exposure {
+	random := rand.New(rand.NewPCG(seed, 2))
+	for i := range events {
+		if events[i].Nonce = event.Nonce(fmt.Sprintf("%08x", i)); random.IntN(4) == 0 {
+			events[i].Identities, events[i].Nonce = nil, ""
+		}
+		again := events[i]
+		switch random.IntN(5) {
+		case 0: // A duplicate.
+			again.At += random.Int64N(2) * 40_000
+		case 1: // Another impression with the same token.
+			again.ID, again.At = again.ID+"-next", again.At+random.Int64N(3)*1000
+		case 2: // A replay, unless it has no token.
+			again.ID, again.At = again.ID+"-replay", again.At+400_000
+		default:
+			continue
+		}
+		events = append(events, again)
+	}
+	random.Shuffle(len(events), func(i, j int) { events[i], events[j] = events[j], events[i] })
+	return events
+}
+
+// cappedAt asks the oracle whether the impressions before one time had any of some identities capped at another, under the policy of that time.
+func (w *world) cappedAt(all []*oracle.Impression, keys []identity.Key, before, at int64) int64 {
+	earlier := oracle.World{Changes: slices.DeleteFunc(slices.Clone(w.Changes), func(c catalog.Change) bool { return c.Label == campaign && c.At > at })}
+	for _, i := range all {
+		if i.At < before {
+			earlier.Events = append(earlier.Events, i.Exposure)
+		}
+	}
+	state := earlier.CapState(time.UnixMilli(at))
+	// display has the campaign's label and no other, so its entries are that label's caps.
+	if slices.ContainsFunc(keys, func(key identity.Key) bool { return state[oracle.Entry{Identity: key, Field: display.Field()}] > 0 }) {
+		return 1
+	}
+	return 0
+}
+
+func TestAReportEqualsAnIndependentCount(t *testing.T) {
+	zone := must.Get(time.LoadLocation("America/New_York"))
+	for seed := range uint64(6) {
+		p := limit(2, "2d")
+		if p.TimeZone = zone.String(); seed%3 == 0 {
+			p.Suppress = must.Get(policy.ParseWindow("2h"))
+		}
+		w := newWorld(t, putPolicy(campaign, p), putPolicy(advertiser, limit(1, "1d")),
+			putPackage(display, campaign), putPackage(video, campaign, advertiser), putPackage(audio, advertiser))
+		w.change(2*day, putPackage(video, advertiser), putPackage(audio, campaign))
+		looser := p
+		looser.Max = 4
+		w.change(40*time.Hour, putPolicy(campaign, looser))
+		w.change(30*time.Hour, catalog.Change{Kind: catalog.DeletePolicy, Label: campaign})
+		w.change(20*time.Hour, putPolicy(campaign, p))
+		policies := slices.DeleteFunc(slices.Clone(w.Changes), func(c catalog.Change) bool { return c.Label != campaign })
+		w.add(roughen(seed, traffic(seed, noon.Add(-time.Hour), 4*day, 20, 16, display, video, audio, stray))...)
+		scope, from, to := insight.Scope{Label: campaign, Rows: true}, "", "9"
+		if seed%2 == 1 {
+			scope.From, scope.To, from, to = new(insight.Date), new(insight.Date), "2026-11-01", "2026-11-02"
+			if err := errors.Join(scope.From.UnmarshalText([]byte(from)), scope.To.UnmarshalText([]byte(to))); err != nil {
+				t.Fatal(err)
+			}
+		}
+
+		all, want, frequency, capped := w.Impressions(), map[string]insight.Delivery{}, map[identity.Key]int{}, int64(0)
+		for _, i := range all {
+			date := time.UnixMilli(i.At).In(zone).Format(time.DateOnly)
+			if !slices.Contains(i.Labels, campaign) || date < from || date > to {
+				continue
+			}
+			over, late := w.cappedAt(all, i.Identities, i.At, i.At), w.cappedAt(all, i.Identities, i.At-300_000, i.At)
+			if slices.ContainsFunc(policies, func(c catalog.Change) bool { return i.At-300_000 < c.At && c.At <= i.At }) {
+				late = 0
+			}
+			for _, name := range []string{"all", date, string(i.Package.Seller), string(i.Package.Field()), date + string(i.Package.Field())} {
+				d := want[name]
+				if d.Impressions, d.Over, d.Late = d.Impressions+1, d.Over+over, d.Late+late; len(i.Identities) == 0 {
+					d.ContextOnly++
+				}
+				want[name] = d
+			}
+			for _, key := range i.Identities {
+				frequency[key]++
+			}
+		}
+		for entry := range w.CapState(noon) {
+			if entry.Field == display.Field() {
+				capped++
+			}
+		}
+		if d := want["all"]; d.ContextOnly == 0 || d.Late == 0 || capped == 0 || seed == 0 && d.Over == d.Late {
+			t.Fatalf("seed %d leaves a figure untried: %+v", seed, d)
+		}
+
+		// A page of three makes every package's context-only impressions take several passes.
+		report := must.Get(w.reader(insight.Config{ContextPage: 3}).Report(t.Context(), w.snapshot, scope, policies, quietly))
+		if got := flatten(report); !maps.Equal(got, want) {
+			t.Errorf("seed %d:\n got %v\nwant %v", seed, got, want)
+		}
+		if report.Reached != int64(len(frequency)) || report.CappedNow != capped {
+			t.Errorf("seed %d: %d reached and %d capped, not %d and %d", seed, report.Reached, report.CappedNow, len(frequency), capped)
+		}
+		for _, bar := range report.Frequency {
+			inBar := slices.DeleteFunc(slices.Collect(maps.Values(frequency)), func(n int) bool { return n < bar.From || n > bar.To })
+			if bar.Identities != int64(len(inBar)) {
+				t.Errorf("seed %d: %+v should hold %d", seed, bar, len(inBar))
+			}
+		}
+	}
+}
+
+func flatten(report insight.Report) map[string]insight.Delivery {
+	flat := map[string]insight.Delivery{"all": report.Delivery}
+	for _, d := range report.Days {
+		flat[d.Day.String()] = d.Delivery
+	}
+	for _, d := range report.Sellers {
+		flat[string(d.Seller)] = d.Delivery
+	}
+	for _, d := range report.Packages {
+		flat[string(d.Field())] = d.Delivery
+	}
+	for _, d := range report.Rows {
+		flat[d.Day.String()+string(d.Field())] = d.Delivery
+	}
+	return flat
+}
+
+func TestNoSellerIsLateForACapThatDidNotYetExist(t *testing.T) {
+	w := newWorld(t, putPackage(display, campaign))
+	w.change(time.Hour, putPolicy(campaign, limit(1, "1d")))
+	for _, ago := range []time.Duration{3 * time.Hour, 2 * time.Hour, 58 * time.Minute, time.Minute} {
+		w.show(ago, display, "a")
+	}
+	report := must.Get(w.reader(insight.Config{}).Report(t.Context(), w.snapshot, insight.Scope{Label: campaign}, w.Changes[1:], quietly))
+	if report.Over != 3 || report.Late != 1 || !strings.Contains(strings.Join(report.Notes, ""), "1 of the over-delivered impressions: they are from before 2026-11-03 11:00:00 UTC") {
+		t.Errorf("got %+v", report)
+	}
+}
+
+func TestTwoSellersMayUseOneIDForContextOnlyImpressions(t *testing.T) {
+	w := newWorld(t, putPackage(display, campaign), putPackage(audio, campaign))
+	for _, ref := range []catalog.Ref{display, audio, display} {
+		w.add(event.Exposure{ID: "1", At: noon.UnixMilli(), Package: ref})
+	}
+	report := must.Get(w.reader(insight.Config{}).Report(t.Context(), w.snapshot, insight.Scope{Label: campaign}, nil, quietly))
+	if report.Delivery != (insight.Delivery{Impressions: 2, ContextOnly: 2}) || !strings.Contains(strings.Join(report.Notes, ""), "no active policy") {
+		t.Errorf("got %+v", report)
+	}
+}
+
+func TestLongWorkTakesTurnsAndStopsWhenItsCallerLeaves(t *testing.T) {
+	w := newWorld(t, putPolicy(campaign, limit(1, "1d")), putPackage(display, campaign))
+	w.add(traffic(1, noon, day, 2000, 1, display)...)
+	reader, scope := w.reader(insight.Config{}), insight.Scope{Label: campaign}
+	ctx, leave := context.WithCancel(t.Context())
+	var read int64
+	_, err := reader.Report(ctx, w.snapshot, scope, nil, func(done, _ int64) {
+		if read = done; done == 0 {
+			return
+		}
+		waiting, stop := context.WithTimeout(t.Context(), 20*time.Millisecond)
+		defer stop()
+		if _, err := reader.Report(waiting, w.snapshot, scope, nil, func(_, _ int64) { t.Error("two reports run at once") }); !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("a second report gave %v", err)
+		}
+		// A sample does not wait behind a report.
+		must.Get(reader.Preview(t.Context(), w.snapshot, insight.Proposal{Changes: []catalog.Change{putPolicy(campaign, limit(2, "1d"))}}, quietly))
+		leave()
+	})
+	if !errors.Is(err, context.Canceled) || read > 1000 {
+		t.Errorf("got %v after %d users", err, read)
+	}
+	if report := must.Get(reader.Report(t.Context(), w.snapshot, scope, nil, quietly)); report.Impressions != 2000 {
+		t.Errorf("the next report has %d impressions", report.Impressions)
+	}
+}
+
+func TestNoCellOfACSVIsAFormula(t *testing.T) {
+	for id, want := range map[catalog.PackageID]string{
+		"=1+1": "'=1+1", "+1": "'+1", "-1": "'-1", "@SUM(A1)": "'@SUM(A1)", "a;=1+1": "a;'=1+1", "＝1": "'＝1", `pkg-1, "é"`: `pkg-1, "é"`,
+	} {
+		var text strings.Builder
+		report := insight.Report{Packages: []insight.PackageDelivery{{Ref: catalog.Ref{Seller: display.Seller, ID: id}, Delivery: insight.Delivery{Impressions: 1200}}}}
+		if err := report.WriteCSV(&text, insight.ByPackage); err != nil {
+			t.Fatal(err)
+		}
+		if rows := must.Get(csv.NewReader(strings.NewReader(text.String())).ReadAll()); !slices.Equal(rows[1], []string{"https://a.example/", want, "1200", "0", "0", "0"}) {
+			t.Errorf("%s: %q", id, rows)
+		}
+	}
+}
+
+func BenchmarkReportOnAFullLog(b *testing.B) {
+	for _, most := range []int{5, 1000} {
+		w := heavyWorld(b, most)
+		b.Run(fmt.Sprint("max ", most), func(b *testing.B) {
+			for b.Loop() {
+				must.Get(w.reader(insight.Config{}).Report(b.Context(), w.snapshot, insight.Scope{Label: campaign}, nil, quietly))
+			}
+		})
+	}
+}

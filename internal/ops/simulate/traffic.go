@@ -1,0 +1,128 @@
+package simulate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/google/uuid"
+	"golang.org/x/time/rate"
+
+	"example.com/capline/internal/service/identitymatch"
+	"example.com/capline/pkg/catalog"
+)
+
+const (
+	// tick is the time between probes, and between reports of progress.
+	tick = 100 * time.Millisecond
+	// pollInterval is the least time between a probe's questions, and so the resolution of Result.Cap.
+	pollInterval = 2 * time.Millisecond
+)
+
+// drive sends visits and probes, and returns how long the visits took.
+func (s *Simulation) drive(ctx context.Context, progress func(done, total int64)) time.Duration {
+	sending, stop := context.WithTimeout(ctx, s.config.Duration)
+	defer stop()
+	began, most := time.Now(), cmp.Or(s.config.Visits, math.MaxInt64)
+	// A burst of a hundredth of a second makes up for timers that fire late.
+	limiter := rate.NewLimiter(cmp.Or(rate.Limit(s.config.Rate), rate.Inf), 1+s.config.Rate/100)
+
+	var started atomic.Int64
+	var visitors, observers sync.WaitGroup
+	for range s.config.Concurrency {
+		visitors.Go(func() {
+			for limiter.Wait(sending) == nil && started.Add(1) <= most {
+				// A visit that was cut off could have been counted or not.
+				s.tally.addVisit(s.play(context.WithoutCancel(ctx), s.randomVisit()))
+			}
+		})
+	}
+	observers.Go(func() {
+		everyTick(sending, func() {
+			const whole = 100
+			used := max(float64(time.Since(began))/float64(s.config.Duration), float64(started.Load())/float64(most))
+			progress(int64(whole*min(used, 1)), whole)
+		})
+	})
+	observers.Go(func() {
+		everyTick(sending, func() {
+			// The last probe outlasts the visits: behind a backlog it is the slowest, and must not be left out.
+			if took, err := s.timeCap(ctx); ctx.Err() == nil {
+				s.tally.addProbe(took, err)
+			}
+		})
+	})
+	visitors.Wait()
+	took := time.Since(began)
+	stop()
+	observers.Wait()
+	return took
+}
+
+func everyTick(ctx context.Context, do func()) {
+	for limiter := rate.NewLimiter(rate.Every(tick), 1); limiter.Wait(ctx) == nil; {
+		do()
+	}
+}
+
+// outcome is how a visit went. A request that was not made, or failed, took zero.
+type outcome struct {
+	match, pixel time.Duration
+	err          error
+}
+
+func (s *Simulation) play(ctx context.Context, v visit) (o outcome) {
+	var answer identitymatch.Response
+	if len(v.identities) > 0 {
+		began := time.Now()
+		if answer, o.err = s.Visitor.Match(ctx, v.url, v.identities, v.packages...); o.err != nil {
+			return o
+		}
+		if o.match = time.Since(began); !v.ignores && !slices.Contains(answer.Eligible, v.pkg) {
+			return o
+		}
+	}
+	ref, id, began := catalog.Ref{Seller: v.url, ID: v.pkg}, uuid.NewString(), time.Now()
+	if o.err = s.Visitor.Fire(ctx, ref, id, answer.Chunks); o.err != nil {
+		return o
+	}
+	if o.pixel = time.Since(began); v.retried {
+		o.err = s.Visitor.Fire(ctx, ref, id, answer.Chunks)
+	}
+	return o
+}
+
+// timeCap shows a new user the probe's one impression, and times how soon they are capped.
+func (s *Simulation) timeCap(ctx context.Context) (time.Duration, error) {
+	user := s.stranger()
+	answer, err := s.awaitAnswer(ctx, user, true, "identity-match does not know the run's packages: check that it belongs to the same deployment as the management API")
+	if err != nil {
+		return 0, err
+	}
+	began := time.Now()
+	if err := s.Visitor.Fire(ctx, s.probe, uuid.NewString(), answer.Chunks); err != nil {
+		return 0, err
+	}
+	_, err = s.awaitAnswer(ctx, user, false, "a pixel has not become a cap: the workers are not running, or are far behind")
+	return time.Since(began), err
+}
+
+// awaitAnswer asks about the probe until a user is eligible for it, or is not.
+func (s *Simulation) awaitAnswer(ctx context.Context, user []identitymatch.Identity, eligible bool, otherwise string) (identitymatch.Response, error) {
+	for began := time.Now(); ; {
+		answer, err := s.Visitor.Match(ctx, s.probe.Seller, user, s.probe.ID)
+		if err != nil || len(answer.Eligible) > 0 == eligible {
+			return answer, err
+		}
+		if time.Since(began) > patience {
+			return answer, fmt.Errorf("after %s, %s", patience, otherwise)
+		}
+		// A twentieth of the wait so far keeps the error within 5%, and the load low.
+		time.Sleep(max(pollInterval, time.Since(began)/20))
+	}
+}

@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"fmt"
+	"net/http"
+	"strconv"
+	"time"
+
+	"example.com/capline/internal/service/ingest"
+	"example.com/capline/pkg/pixel"
+	"example.com/capline/pkg/tmpx"
+)
+
+type checkCommand struct {
+	URL        string           `arg:"" help:"The pixel's URL, as it was fired."`
+	At         time.Time        `env:"-" placeholder:"TIME" help:"When it was fired, in RFC 3339. Default: now."`
+	Keys       keyFile          `embed:""`
+	Signatures pixel.Signatures `embed:""`
+	Pixel      pixel.Config     `embed:""`
+}
+
+func (c *checkCommand) Run(term *Terminal) error {
+	ring, err := tmpx.LoadKeyring(c.Keys.Path)
+	if err != nil {
+		return err
+	}
+	reader, err := pixel.NewReader(c.Pixel, c.Signatures, ring)
+	if err != nil {
+		return err
+	}
+	v := ingest.Judge(reader, c.URL, orNow(c.At))
+	err = show(term, v, func() {
+		rows := [][]string{{"answer", strconv.Itoa(v.Status) + " " + v.Result}, {"why", v.Why}}
+		for _, row := range [][]string{{"seller", string(v.Seller)}, {"package", string(v.Package)}, {"impression", v.ImpressionID}, {"country", v.Country}} {
+			if row[1] != "" {
+				rows = append(rows, row)
+			}
+		}
+		for _, key := range v.Identities {
+			rows = append(rows, []string{"identity", key.String()})
+		}
+		term.Table(rows...)
+	})
+	if err == nil && v.Status != http.StatusOK {
+		return fmt.Errorf("the pixel would not count: %s", v.Result)
+	}
+	return err
+}

@@ -1,0 +1,46 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/alecthomas/kong"
+
+	"example.com/capline/internal/ops/doctor"
+	"example.com/capline/internal/service/program"
+	"example.com/capline/pkg/stream"
+)
+
+type doctorCommand struct {
+	Kafka   stream.Config   `embed:""`
+	Stores  program.Stores  `embed:""`
+	History program.History `embed:""`
+	Keys    keyFile         `embed:""`
+	Strict  bool            `env:"-" help:"Exit with 1 on a warning too."`
+}
+
+func (c *doctorCommand) Run(ctx context.Context, parsed *kong.Context, term *Terminal) error {
+	var report doctor.Report
+	report.Kafka(ctx, c.Kafka, c.History.Retention)
+	if devInMemory(parsed) {
+		report.Memory()
+	} else {
+		report.Valkey(ctx, "CAPLINE_VALKEY_URL", c.Stores.URL, c.Stores.Security)
+	}
+	if c.Stores.CapURL != "" && c.Stores.CapURL != c.Stores.URL {
+		report.Valkey(ctx, "CAPLINE_CAP_VALKEY_URL", c.Stores.CapURL, c.Stores.CapSecurity)
+	}
+	report.Keys(c.Keys.Path)
+
+	rows := [][]string{{"STATUS", "SUBJECT", "DETAIL"}}
+	for _, finding := range report.Findings {
+		rows = append(rows, []string{string(finding.Status), finding.Subject, finding.Detail})
+	}
+	if err := show(term, report, func() { term.Table(rows...) }); err != nil {
+		return err
+	}
+	if failures, warnings := report.Count(doctor.Failure), report.Count(doctor.Warning); failures > 0 || (c.Strict && warnings > 0) {
+		return fmt.Errorf("failures: %d, warnings: %d", failures, warnings)
+	}
+	return nil
+}

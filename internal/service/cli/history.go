@@ -1,0 +1,41 @@
+package cli
+
+import (
+	"context"
+	"strconv"
+	"strings"
+	"time"
+
+	"example.com/capline/internal/service/policyreeval/admin"
+	"example.com/capline/pkg/adminclient"
+	"example.com/capline/pkg/catalog"
+	"example.com/capline/pkg/policy"
+	"example.com/capline/pkg/seller"
+)
+
+type historyCommand struct {
+	Label    string           `arg:"" optional:"" help:"Show only this label's policy, and packages that were put with it."`
+	Seller   seller.URL       `env:"-" placeholder:"URL" help:"Show only this seller's packages."`
+	Package  string           `env:"-" placeholder:"ID" help:"Show only packages with this id."`
+	Before   catalog.Revision `env:"-" placeholder:"REVISION" help:"Show only changes before this revision."`
+	Limit    int              `env:"-" default:"50" help:"The most changes to show."`
+	apiFlags `embed:""`
+}
+
+func (c *historyCommand) Run(ctx context.Context, term *Terminal) error {
+	filter := adminclient.HistoryFilter{
+		Label: policy.Label(c.Label), Package: catalog.Ref{Seller: c.Seller, ID: catalog.PackageID(c.Package)}, Before: c.Before, Limit: c.Limit,
+	}
+	return ask(term, c.apiFlags, func(client *adminclient.Client) (admin.HistoryPage, error) { return client.History(ctx, filter) },
+		func(page admin.HistoryPage) {
+			rows := [][]string{{"REVISION", "TIME", "CHANGE", "NOW"}}
+			for _, entry := range page.Changes {
+				name, now := describeChange(entry.Change)
+				verb, _, _ := strings.Cut(string(entry.Kind), "_")
+				rows = append(rows, []string{strconv.FormatInt(int64(entry.Revision), 10), entry.At.Format(time.RFC3339), verb + " " + name, now})
+			}
+			if term.Table(rows...); page.Next != 0 {
+				term.Remarkf("for older changes, add --before %d", page.Next)
+			}
+		})
+}

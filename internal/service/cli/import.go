@@ -1,0 +1,198 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"example.com/capline/internal/ops/playlog"
+	"example.com/capline/internal/service/program"
+	"example.com/capline/pkg/event"
+	"example.com/capline/pkg/pixel"
+	"example.com/capline/pkg/producer"
+	"example.com/capline/pkg/stream"
+	"example.com/capline/pkg/tmpx"
+)
+
+type importCommand struct {
+	File   string         `arg:"" help:"CSV, TSV or JSON Lines, plain or gzip. - is standard input."`
+	DryRun bool           `name:"dry-run" env:"-" help:"Check every row, and publish nothing. Needs no Kafka."`
+	Format playlog.Config `embed:""`
+
+	Keys    keyFile         `embed:""`
+	Tokens  pixel.Config    `embed:""`
+	History program.History `embed:""`
+	Kafka   stream.Config   `embed:""`
+}
+
+func (c *importCommand) Help() string {
+	return "Columns are found by name: time, seller, pkg, tmpx, and optionally tmpx2 and imp_id. " +
+		"Good rows are imported. Each bad one is listed with its line and the cause, and the exit status is then 1. " +
+		"Importing a file twice counts once."
+}
+
+func (c *importCommand) Run(ctx context.Context, term *Terminal) error {
+	importer, err := c.importer()
+	if err != nil {
+		return err
+	}
+	source := &meteredFile{Reader: term.In, progress: term.Progress("importing bytes")}
+	if c.File != "-" {
+		file, err := os.Open(c.File)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		if info, err := file.Stat(); err == nil {
+			source.size = info.Size()
+		}
+		source.Reader = file
+	}
+	var to playlog.Publisher = nowhere{}
+	if !c.DryRun {
+		kafka, err := stream.Connect(ctx, c.Kafka, term.Log, nil)
+		if err != nil {
+			return err
+		}
+		defer kafka.Close()
+		exposures, err := producer.New(ctx, kafka, c.History.Retention)
+		if err != nil {
+			return err
+		}
+		defer exposures.Close()
+		to = exposures
+	}
+
+	out := importOutput{term: term}
+	report, err := importer.Import(ctx, source, to, func(r playlog.Refusal) { source.aside(func() { out.refusal(r) }) })
+	source.progress.Finish()
+	out.end(importResult{report, c.DryRun, err == nil})
+	switch {
+	case err != nil && report.Imported > 0 && !c.DryRun:
+		return fmt.Errorf("%s: %w; importing the whole file again is safe", c.File, err)
+	case err != nil:
+		return fmt.Errorf("%s: %w", c.File, err)
+	case report.Refused > 0:
+		return fmt.Errorf("%s: refused %d of %d rows", c.File, report.Refused, report.Refused+report.Imported)
+	}
+	return nil
+}
+
+func (c *importCommand) importer() (*playlog.Importer, error) {
+	keys, err := tmpx.LoadKeyring(c.Keys.Path)
+	if err != nil {
+		return nil, err
+	}
+	pixels, err := pixel.NewReader(c.Tokens, pixel.Unsigned(), keys)
+	if err != nil {
+		return nil, err
+	}
+	c.Format.Retention = c.History.Retention
+	return playlog.New(c.Format, pixels)
+}
+
+// nowhere is where a dry run publishes.
+type nowhere struct{}
+
+func (nowhere) PublishExposures(context.Context, ...event.Exposure) error { return nil }
+
+// meteredFile shows how much of a file has been read.
+type meteredFile struct {
+	io.Reader
+	read, size int64
+	progress   *Progress
+	// drawing is needed because the file is read on one goroutine, and refusals come on another.
+	drawing sync.Mutex
+}
+
+func (m *meteredFile) Read(p []byte) (int, error) {
+	n, err := m.Reader.Read(p)
+	m.drawing.Lock()
+	defer m.drawing.Unlock()
+	m.read += int64(n)
+	m.progress.Set(m.read, m.size)
+	return n, err
+}
+
+// aside writes to the terminal with the bar out of the way.
+func (m *meteredFile) aside(write func()) {
+	m.drawing.Lock()
+	defer m.drawing.Unlock()
+	m.progress.Clear()
+	write()
+}
+
+type importResult struct {
+	playlog.Report
+	DryRun bool `json:"dry_run"`
+	// Complete says that the file was read to its end.
+	Complete bool `json:"complete"`
+}
+
+// importOutput writes refusals as they come, since a file may have millions.
+// With --json they and the result still make one object.
+type importOutput struct {
+	term   *Terminal
+	listed bool
+}
+
+func (o *importOutput) refusal(r playlog.Refusal) {
+	switch {
+	case !o.term.JSON:
+		o.term.Printf("line %d: %s: %s\n", r.Line, r.Reason, r.Detail)
+	case o.listed:
+		o.term.Printf(",\n  %s", compactJSON(r))
+	default:
+		o.term.Printf("{\"refusals\":[\n  %s", compactJSON(r))
+	}
+	o.listed = true
+}
+
+func (o *importOutput) end(r importResult) {
+	if o.term.JSON {
+		if !o.listed {
+			o.term.Printf(`{"refusals":[`)
+		}
+		o.term.Printf("],\n%s\n", strings.TrimPrefix(compactJSON(r), "{"))
+		return
+	}
+	if !r.Complete && r.Imported+r.Refused == 0 {
+		return
+	}
+	if o.listed {
+		o.term.Printf("\n")
+	}
+	imported := "imported"
+	if r.DryRun {
+		imported = "would import"
+	}
+	rows := [][]string{{imported, strconv.FormatInt(r.Imported, 10)}}
+	add := func(what string, n int64, note ...string) {
+		if n > 0 {
+			rows = append(rows, append([]string{what, strconv.FormatInt(n, 10)}, note...))
+		}
+	}
+	if r.Imported > 0 {
+		rows[0] = append(rows[0], r.Earliest.Format(time.RFC3339)+" to "+r.Latest.Format(time.RFC3339))
+	}
+	add("  context-only", r.ContextOnly, "have no identity, and cap nobody")
+	add("  without imp_id", r.DerivedIDs, "got an id from their content")
+	add("skipped", r.Skipped, "titles, totals, comments and repeated headers")
+	rows = append(rows, []string{"refused", strconv.FormatInt(r.Refused, 10)})
+	for _, reason := range slices.Sorted(maps.Keys(r.Reasons)) {
+		add("  "+string(reason), r.Reasons[reason])
+	}
+	o.term.Table(rows...)
+}
+
+func compactJSON[T playlog.Refusal | importResult](value T) string {
+	text, _ := jsonText(value, "") // These hold only strings, numbers and times of this century.
+	return text
+}

@@ -1,0 +1,132 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strconv"
+
+	"example.com/capline/internal/ops/catalogfile"
+	"example.com/capline/internal/service/policyreeval/admin"
+	"example.com/capline/pkg/adminclient"
+	"example.com/capline/pkg/policy"
+)
+
+type policyCommand struct {
+	Put    policyPutCommand    `cmd:"" help:"Create a label's policy, or replace all of it."`
+	Get    policyGetCommand    `cmd:"" help:"Show a label's policy."`
+	List   policyListCommand   `cmd:"" help:"List policies."`
+	Pause  policyPauseCommand  `cmd:"" help:"Switch a policy off. Its impressions are still counted."`
+	Resume policyResumeCommand `cmd:"" help:"Switch a paused policy on."`
+	Delete policyDeleteCommand `cmd:"" help:"Delete a label's policy, which frees its users."`
+}
+
+type labelArgument struct {
+	Label policy.Label `arg:"" help:"The label (fcap_key), such as campaign:42."`
+}
+
+// policyFlags describe a policy.
+type policyFlags struct {
+	Max      string `env:"-" placeholder:"N" help:"The most impressions in the window."`
+	Window   string `env:"-" help:"The window, such as 1d, 7d, 120m, 2w, 1mo or campaign."`
+	Suppress string `env:"-" placeholder:"WINDOW" help:"A cooldown after each impression, such as 30m."`
+	TimeZone string `env:"-" placeholder:"ZONE" help:"IANA zone in which days, weeks and months begin. Default: UTC."`
+	StartsAt string `env:"-" placeholder:"TIME" help:"Start of a campaign window, such as 2027-03-01T00:00:00Z."`
+	EndsAt   string `env:"-" placeholder:"TIME" help:"End of a campaign window."`
+	Paused   bool   `env:"-" help:"Keep the policy switched off."`
+}
+
+func (f policyFlags) policy() (policy.Policy, error) {
+	text := catalogfile.PolicyText{Max: f.Max, Window: f.Window, Suppress: f.Suppress, TimeZone: f.TimeZone, StartsAt: f.StartsAt, EndsAt: f.EndsAt}
+	return text.Policy(policy.StatusOf(!f.Paused))
+}
+
+func policyTable(term *Terminal, policies ...catalogfile.Policy) {
+	rows := [][]string{{"LABEL", "MAX", "WINDOW", "COOLDOWN", "ZONE", "STATE"}}
+	for _, p := range policies {
+		most := "-"
+		if p.Max > 0 {
+			most = strconv.Itoa(p.Max)
+		}
+		rows = append(rows, []string{
+			string(p.Label), most, cmp.Or(describeWindow(p.Policy), "-"), cmp.Or(p.Suppress.String(), "-"), cmp.Or(p.TimeZone, "UTC"), p.Status.String(),
+		})
+	}
+	term.Table(rows...)
+}
+
+type policyPutCommand struct {
+	labelArgument `embed:""`
+	policyFlags   `embed:""`
+	changeFlags   `embed:""`
+}
+
+func (c *policyPutCommand) Run(ctx context.Context, term *Terminal) error {
+	p, err := c.policy()
+	if err != nil {
+		return err
+	}
+	return c.change(ctx, term, func(client *adminclient.Client) (admin.Outcome, string, error) {
+		old, getErr := client.Policy(ctx, c.Label)
+		outcome, err := client.PutPolicy(ctx, c.Label, p)
+		return outcome, replacing("policy "+string(c.Label), describePolicy(old.Policy), describePolicy(p), getErr, outcome), err
+	})
+}
+
+type policyGetCommand struct {
+	labelArgument `embed:""`
+	apiFlags      `embed:""`
+}
+
+func (c *policyGetCommand) Run(ctx context.Context, term *Terminal) error {
+	return ask(term, c.apiFlags, func(client *adminclient.Client) (catalogfile.Policy, error) { return client.Policy(ctx, c.Label) },
+		func(p catalogfile.Policy) { policyTable(term, p) })
+}
+
+type policyListCommand struct {
+	Search   string `arg:"" optional:"" help:"List only labels that contain this."`
+	apiFlags `embed:""`
+}
+
+func (c *policyListCommand) Run(ctx context.Context, term *Terminal) error {
+	return ask(term, c.apiFlags, func(client *adminclient.Client) ([]catalogfile.Policy, error) { return client.Policies(ctx, c.Search) },
+		func(all []catalogfile.Policy) { policyTable(term, all...) })
+}
+
+type policyTarget struct {
+	labelArgument `embed:""`
+	changeFlags   `embed:""`
+}
+
+func (c *policyTarget) setStatus(ctx context.Context, term *Terminal, status policy.Status) error {
+	return c.change(ctx, term, func(client *adminclient.Client) (admin.Outcome, string, error) {
+		p, err := client.Policy(ctx, c.Label)
+		if err != nil {
+			return admin.Outcome{}, "", err
+		}
+		p.Status = status
+		outcome, err := client.PutPolicy(ctx, c.Label, p.Policy)
+		return outcome, fmt.Sprintf("policy %s is %s", c.Label, status), err
+	})
+}
+
+type (
+	policyPauseCommand  struct{ policyTarget }
+	policyResumeCommand struct{ policyTarget }
+	policyDeleteCommand struct{ policyTarget }
+)
+
+func (c *policyPauseCommand) Run(ctx context.Context, term *Terminal) error {
+	return c.setStatus(ctx, term, policy.Paused)
+}
+
+func (c *policyResumeCommand) Run(ctx context.Context, term *Terminal) error {
+	return c.setStatus(ctx, term, policy.Active)
+}
+
+func (c *policyDeleteCommand) Run(ctx context.Context, term *Terminal) error {
+	return c.change(ctx, term, func(client *adminclient.Client) (admin.Outcome, string, error) {
+		outcome, err := client.DeletePolicy(ctx, c.Label)
+		return outcome, "deleted policy " + string(c.Label), err
+	})
+}

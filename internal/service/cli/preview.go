@@ -1,0 +1,130 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"example.com/capline/internal/engine/insight"
+	"example.com/capline/internal/ops/catalogfile"
+	"example.com/capline/internal/service/policyreeval/admin"
+	"example.com/capline/pkg/adminclient"
+	"example.com/capline/pkg/catalog"
+	"example.com/capline/pkg/policy"
+)
+
+type previewCommand struct {
+	labelArgument `embed:""`
+	policyFlags   `embed:""`
+	Delete        bool `env:"-" help:"Preview deleting the policy."`
+	exactFlag     `embed:""`
+	apiFlags      `embed:""`
+}
+
+func (*previewCommand) Help() string {
+	return "The flags describe the whole policy, as for `capline policy put`. With --paused alone it previews pausing the present policy, and with no flag resuming it."
+}
+
+// exactFlag is embedded by commands that show a preview.
+type exactFlag struct {
+	Exact bool `env:"-" help:"Read every user of a large label, not a sample."`
+}
+
+// preview makes a preview, and shows its progress meanwhile.
+func (f exactFlag) preview(term *Terminal, call func(adminclient.PreviewOptions) (insight.Preview, error)) (insight.Preview, error) {
+	progress := term.Progress("reading users")
+	defer progress.Finish()
+	return call(adminclient.PreviewOptions{Exact: f.Exact, Progress: progress.Set})
+}
+
+func (c *previewCommand) Run(ctx context.Context, term *Terminal) error {
+	var edit admin.Edit
+	return ask(term, c.apiFlags, func(client *adminclient.Client) (_ insight.Preview, err error) {
+		if edit, err = c.edit(ctx, client); err != nil {
+			return insight.Preview{}, err
+		}
+		preview, err := c.preview(term, func(options adminclient.PreviewOptions) (insight.Preview, error) {
+			return client.Preview(ctx, []admin.Change{edit.Change}, options)
+		})
+		if refusal, ok := errors.AsType[*admin.Error](err); ok && refusal.Status == http.StatusBadRequest {
+			refusal.Field = "" // It names a place in a body that the user did not write.
+		}
+		return preview, err
+	}, func(preview insight.Preview) {
+		sign, line := describeEdit(edit)
+		term.Printf("%s %s\n\n", sign, line)
+		showPreview(term, preview)
+		term.Printf("Nothing was changed.\n")
+	})
+}
+
+// edit is the change that the flags describe, and the policy that it would replace.
+func (c *previewCommand) edit(ctx context.Context, client *adminclient.Client) (admin.Edit, error) {
+	edit := admin.Edit{Change: admin.Change{Kind: catalog.PutPolicy, Label: c.Label}}
+	old, err := client.Policy(ctx, c.Label)
+	if err == nil {
+		edit.OldPolicy = &old
+	} else if !isNotFound(err) {
+		return edit, err
+	}
+	described := c.policyFlags != policyFlags{Paused: c.Paused}
+	switch {
+	case c.Delete && (described || c.Paused):
+		return edit, errors.New("--delete takes none of the flags that describe a policy")
+	case c.Delete:
+		edit.Kind = catalog.DeletePolicy
+	case described:
+		p, err := c.policy()
+		edit.Policy = &catalogfile.Policy{Label: c.Label, Policy: p}
+		return edit, err
+	case edit.OldPolicy == nil || old.Status == policy.StatusOf(!c.Paused):
+		return edit, errors.New("describe the policy to preview, as in --max 2 --window 7d")
+	default:
+		edit.Policy = new(old)
+		edit.Policy.Status = policy.StatusOf(!c.Paused)
+	}
+	return edit, nil
+}
+
+// showPreview writes a preview for people.
+func showPreview(term *Terminal, p insight.Preview) {
+	if p.Exact && p.Identities.Value == 0 {
+		term.Printf("No identity has an impression of a package that this concerns.\n")
+		return
+	}
+	rows := [][]string{{"EFFECT", "IDENTITIES", "SHARE"}}
+	for _, effect := range []struct {
+		name string
+		insight.Estimate
+	}{{"newly capped", p.NewlyCapped}, {"freed", p.Freed}, {"capped for longer", p.Longer}, {"capped for shorter", p.Shorter}, {"all concerned", p.Identities}} {
+		rows = append(rows, []string{effect.name, describeEstimate(effect.Estimate), percent(effect.Value, p.Identities.Value)})
+	}
+	term.Table(rows...)
+
+	if len(p.Labels) > 0 {
+		const most = 10
+		rows = [][]string{{"LABEL", "CAPS NOW", "WOULD CAP"}}
+		for _, l := range p.Labels[:min(most, len(p.Labels))] {
+			rows = append(rows, []string{string(l.Label), describeEstimate(l.Before), describeEstimate(l.After)})
+		}
+		term.Printf("\n")
+		if term.Table(rows...); len(p.Labels) > most {
+			term.Printf("and more labels that change less (--json lists up to 100)\n")
+		}
+	}
+	term.Printf("\n")
+	if p.Exact {
+		term.Printf("Exact. These are identities, not people.\n")
+		return
+	}
+	paragraph(term, "", fmt.Sprintf("Estimated from a sample of %s (%.2g%%): each figure is within its margin 19 times in 20, and --exact reads everyone. "+
+		"These are identities, not people.", counted(p.UsersRead, "user", "users"), 100*p.Sampled))
+}
+
+func describeEstimate(e insight.Estimate) string {
+	if e.Margin == 0 {
+		return grouped(e.Value)
+	}
+	return grouped(e.Value) + " ± " + grouped(e.Margin)
+}

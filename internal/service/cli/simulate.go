@@ -1,0 +1,100 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"example.com/capline/internal/ops/simulate"
+	"example.com/capline/internal/ops/visitor"
+	"example.com/capline/pkg/pixel"
+)
+
+type simulateCommand struct {
+	Traffic    simulate.Config  `embed:""`
+	MatchURL   string           `name:"match-url" placeholder:"URL" help:"Where identity-match serves."`
+	MatchToken string           `name:"match-token" placeholder:"TOKEN" help:"Bearer token of identity-match."`
+	PixelURL   string           `name:"pixel-url" placeholder:"URL" help:"Where ingest serves the pixel."`
+	Signatures pixel.Signatures `embed:""`
+	apiFlags   `embed:""`
+}
+
+func (c *simulateCommand) Run(ctx context.Context, term *Terminal) error {
+	deployment, err := c.deployment()
+	if err != nil {
+		return err
+	}
+	defer deployment.Visitor.HTTP.CloseIdleConnections()
+	run, err := simulate.New(c.Traffic, deployment)
+	if err != nil {
+		return err
+	}
+	term.Remarkf("Sending made-up traffic for up to %s, under the label %s. Ctrl-C ends it early.", c.Traffic.Duration, run.Label)
+	progress := term.Progress("simulating")
+	result, err := run.Run(ctx, progress.Set)
+	if progress.Finish(); result.Visits == 0 {
+		return cmp.Or(err, errors.New("the run ended before its first visit"))
+	}
+	if result.FirstFailure != "" {
+		err = errors.Join(err, fmt.Errorf("the first failure was: %s", result.FirstFailure))
+	}
+	return errors.Join(show(term, result, func() { c.describe(term, run, result) }), err)
+}
+
+func (c *simulateCommand) deployment() (simulate.Deployment, error) {
+	client, err := c.client()
+	for _, setting := range [][2]string{{"CAPLINE_MATCH_URL", c.MatchURL}, {"CAPLINE_MATCH_TOKEN", c.MatchToken}, {"CAPLINE_PIXEL_URL", c.PixelURL}} {
+		if setting[1] == "" {
+			err = cmp.Or(err, fmt.Errorf("%s is not set: simulate needs identity-match and ingest, or `capline dev`", setting[0]))
+		}
+	}
+	// The default of two idle connections would time connecting, not serving.
+	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: c.Traffic.Concurrency + 1}
+	return simulate.Deployment{Admin: client, Visitor: &visitor.Client{
+		HTTP:     &http.Client{Transport: transport, Timeout: 10 * time.Second},
+		MatchURL: c.MatchURL, MatchToken: c.MatchToken, PixelURL: c.PixelURL, Signatures: c.Signatures,
+		// Some providers require a consent object, and no law covers an invented user.
+		Consent: json.RawMessage(`{"gdpr":false}`),
+	}}, cmp.Or(err, c.Signatures.Validate())
+}
+
+func (c *simulateCommand) describe(term *Terminal, run *simulate.Simulation, r simulate.Result) {
+	perSecond := func(rate float64) string { return english.Sprintf("%.0f a second", rate) }
+	term.Table(
+		[]string{"visits", grouped(r.Visits), english.Sprintf("%s for %.1f s", perSecond(r.VisitRate), r.Seconds)},
+		[]string{"served", grouped(r.Served), perSecond(r.PixelRate)},
+		[]string{"refused by the cap", grouped(r.Refused)},
+		[]string{"failed", grouped(r.Failed)},
+	)
+	if r.VisitRate < 0.95*float64(c.Traffic.Rate) {
+		paragraph(term, "", "That is below --rate: the deployment or this machine is at its limit, or --concurrency is too low. The latencies leave out the wait for a turn.")
+	}
+	rows := [][]string{{"MILLISECONDS", "P50", "P90", "P99", "MAX", "TIMED"}}
+	for _, l := range []struct {
+		name string
+		simulate.Latency
+	}{{"match", r.Match}, {"pixel", r.Pixel}, {"pixel to cap", r.Cap}} {
+		row := []string{l.name}
+		for _, ms := range []float64{l.P50, l.P90, l.P99, l.Max} {
+			row = append(row, english.Sprintf("%.1f", ms))
+		}
+		rows = append(rows, append(row, grouped(l.Count)))
+	}
+	term.Printf("\n")
+	term.Table(rows...)
+	sellerTable(term, r.Report.Sellers)
+	term.Printf("\n%s (%s) came after the user had reached %d a day.\n", counted(r.Report.Over, "impression", "impressions"), percent(r.Report.Over, r.Report.Impressions), c.Traffic.Max)
+	if c.Traffic.CleanUp {
+		return
+	}
+	var user []string
+	for _, id := range run.User(0) {
+		user = append(user, id.Type+":"+id.Token)
+	}
+	term.Printf("\nSee more:\n  capline report %[1]s\n  capline preview %[1]s --max 2 --window 7d\n  capline inspect %s\n", run.Label, strings.Join(user, " "))
+}

@@ -1,0 +1,47 @@
+package cli
+
+import (
+	"context"
+	"slices"
+
+	"example.com/capline/internal/service/program"
+	"example.com/capline/pkg/stream"
+)
+
+type topicsCommand struct {
+	Create topicsCreateCommand `cmd:"" help:"Make the topics that do not exist. Existing ones are checked, and left as they are."`
+}
+
+type topicsCreateCommand struct {
+	Kafka   stream.Config   `embed:""`
+	Layout  stream.Layout   `embed:""`
+	History program.History `embed:""`
+}
+
+type topicState struct {
+	Topic   string `json:"topic"`
+	Created bool   `json:"created"`
+}
+
+func (c *topicsCreateCommand) Run(ctx context.Context, term *Terminal) error {
+	kafka, err := stream.Connect(ctx, c.Kafka, term.Log, nil)
+	if err != nil {
+		return err
+	}
+	defer kafka.Close()
+	created, err := kafka.CreateTopics(ctx, c.Layout, c.History.Retention)
+	if err != nil {
+		return err
+	}
+	if err := kafka.CheckTopics(ctx, stream.Topics()...); err != nil {
+		return err
+	}
+	var states []topicState
+	rows := [][]string{{"TOPIC", "STATE"}}
+	for _, topic := range stream.Topics() {
+		state := topicState{kafka.Name(topic), slices.Contains(created, topic)}
+		states = append(states, state)
+		rows = append(rows, []string{state.Topic, map[bool]string{true: "created", false: "exists"}[state.Created]})
+	}
+	return show(term, states, func() { term.Table(rows...) })
+}

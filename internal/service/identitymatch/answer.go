@@ -1,0 +1,124 @@
+package identitymatch
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"example.com/capline/pkg/catalog"
+	"example.com/capline/pkg/identity"
+	"example.com/capline/pkg/seller"
+	"example.com/capline/pkg/tmpx"
+)
+
+// answer evaluates a request afresh, also when it repeats a request_id. It
+// changes no state, and a remembered "eligible" would outlive a cap.
+func (s *Service) answer(ctx context.Context, r *Request) (*Response, error) {
+	url, err := seller.Parse(r.Seller)
+	if err != nil {
+		return nil, r.fail(InvalidRequest, "seller_agent_url: "+err.Error())
+	}
+	if err := s.check(r); err != nil {
+		return nil, r.fail(InvalidRequest, err.Error())
+	}
+	tokens := s.resolve(r.Identities)
+	eligible, err := s.uncapped(ctx, identity.Resolver{}.Keys(tokens...), s.candidates.of(s.catalog.Snapshot(), url, r.PackageIDs))
+	if err != nil {
+		return nil, err
+	}
+	chunks, err := s.seal(tokens)
+	if err != nil {
+		return nil, err
+	}
+	return &Response{ResponseType, "completed", r.RequestID, eligible, int(s.config.ServeWindow.Seconds()), chunks}, nil
+}
+
+func (s *Service) check(r *Request) error {
+	var consent *struct {
+		GDPR bool   `json:"gdpr"`
+		TCF  string `json:"tcf_consent"`
+		GPP  string `json:"gpp"`
+	}
+	switch {
+	case r.RequestID == "":
+		return errors.New("request_id is missing")
+	case len(r.Identities) == 0 || len(r.Identities) > identity.MaxPerImpression:
+		return fmt.Errorf("identities must hold 1 to %d entries", identity.MaxPerImpression)
+	case slices.ContainsFunc(r.Identities, func(id Identity) bool { return id.Type == "" }):
+		return errors.New("identities: an entry has no uid_type")
+	case len(r.Consent) > 0 && json.Unmarshal(r.Consent, &consent) != nil:
+		return errors.New("consent must be an object, with a boolean gdpr and strings")
+	case consent == nil && s.config.RequireConsent:
+		return errors.New("consent is missing, and this provider requires it")
+	case consent != nil && consent.GDPR && consent.TCF == "" && consent.GPP == "":
+		return errors.New("consent says that the GDPR applies, and has no tcf_consent or gpp")
+	}
+	return nil
+}
+
+// resolve returns the tokens that are identities, each once, in order of priority.
+func (s *Service) resolve(identities []Identity) []identity.Token {
+	var tokens []identity.Token
+	for _, id := range identities {
+		// A World ID that its sender merely asserts proves nothing, and "other" has no place in a token.
+		t, err := identity.ParseType(id.Type)
+		if err != nil || t == identity.WorldID {
+			continue
+		}
+		// An all-zero token, or a repeated one, adds no key.
+		if token, err := t.Token(id.Token); err == nil && len(identity.Resolver{}.Keys(append(tokens, token)...)) > len(tokens) {
+			tokens = append(tokens, token)
+		}
+	}
+	slices.SortStableFunc(tokens, func(a, b identity.Token) int {
+		return slices.Index(s.config.Priority, a.Type) - slices.Index(s.config.Priority, b.Type)
+	})
+	return tokens
+}
+
+// readTimeout is far beyond a router's patience, which is about 50 ms. It keeps
+// requests from piling up behind a store that has frozen.
+const readTimeout = time.Second
+
+// uncapped lists the packages for which none of the identities has an entry.
+func (s *Service) uncapped(ctx context.Context, keys []identity.Key, packages []catalog.Ref) ([]catalog.PackageID, error) {
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	capped, err := s.caps.AnyCapped(ctx, keys, packages)
+	if err != nil {
+		return nil, fmt.Errorf("reading cap state: %w", err)
+	}
+	ids := make([]catalog.PackageID, 0, len(packages))
+	for i, p := range packages {
+		if !capped[i] {
+			ids = append(ids, p.ID)
+		}
+	}
+	return ids, nil
+}
+
+// seal puts as many of the tokens as fit into the provider's slots.
+func (s *Service) seal(tokens []identity.Token) ([]Chunk, error) {
+	if len(tokens) == 0 {
+		return nil, nil
+	}
+	now := time.Now()
+	key, plain := s.keys.Keys().SealingKey(now.Add(-s.config.KeyDelay)), tmpx.NewPlaintext(now, s.config.Country)
+	for _, token := range tokens {
+		if plain.Identities = append(plain.Identities, token); key.SealedLength(plain) > len(s.config.Slots)*tmpx.SlotSize {
+			plain.Identities = plain.Identities[:len(plain.Identities)-1] // A smaller one may still fit.
+		}
+	}
+	sealed, err := key.Seal(plain)
+	if err != nil {
+		return nil, fmt.Errorf("sealing with %s: %w", key, err)
+	}
+	var chunks []Chunk
+	for i, value := range tmpx.Slots(sealed) {
+		chunks = append(chunks, Chunk{s.config.Slots[i], value})
+	}
+	return chunks, nil
+}

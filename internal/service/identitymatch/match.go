@@ -1,0 +1,103 @@
+// Package identitymatch is an Identity Match provider for AdCP's Trusted Match. It
+// answers which packages a user is eligible for, from the catalog and cap state,
+// and seals the user's identities into a TMPX token. Audiences are not its job.
+package identitymatch
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"go.uber.org/zap"
+	"golang.org/x/time/rate"
+
+	"example.com/capline/internal/support/bearer"
+	"example.com/capline/internal/support/httpserve"
+	"example.com/capline/internal/support/reload"
+	"example.com/capline/pkg/capstate"
+	"example.com/capline/pkg/catalog"
+	"example.com/capline/pkg/tmpx"
+)
+
+// Catalog gives the present policies and packages. A *stream.Catalog is one.
+type Catalog interface {
+	Snapshot() *catalog.Snapshot
+}
+
+// Service is a running identity-match.
+type Service struct {
+	config   Config
+	listener net.Listener
+	catalog  Catalog
+	caps     *capstate.State
+	keys     *tmpx.Keyring
+	tokens   bearer.Tokens
+	routers  *reload.File[routerKeys] // nil when signatures are not accepted
+
+	candidates candidates
+
+	log *zap.Logger
+	// outages keeps an outage from being logged once for each request.
+	outages  rate.Sometimes
+	requests *prometheus.CounterVec
+	duration prometheus.Observer
+}
+
+// New checks the settings and reads the keys. Run serves on ln, and closes it.
+func New(config Config, ln net.Listener, catalog Catalog, caps *capstate.State, log *zap.Logger, metrics prometheus.Registerer) (*Service, error) {
+	if err := config.settle(); err != nil {
+		return nil, err
+	}
+	keys, err := tmpx.LoadPublicKeyring(config.Keys)
+	if err != nil {
+		return nil, err
+	}
+	s := &Service{
+		config: config, listener: ln, catalog: catalog, caps: caps, keys: keys,
+		tokens: bearer.New(append([]string{config.Token}, config.ExtraTokens...)...),
+		log:    log, outages: rate.Sometimes{Interval: 10 * time.Second},
+		requests: promauto.With(metrics).NewCounterVec(prometheus.CounterOpts{
+			Name: "capline_match_requests_total", Help: "Requests by result: ok, invalid_request, unauthorized, malformed or unavailable.",
+		}, []string{"result"}),
+		duration: promauto.With(metrics).NewHistogram(prometheus.HistogramOpts{
+			Name: "capline_match_request_seconds", Help: "Time to answer a request.", Buckets: prometheus.ExponentialBuckets(0.0002, 2, 13),
+		}),
+	}
+	for _, r := range []result{answered, invalid, unauthorized, malformed, unavailable} {
+		s.requests.WithLabelValues(string(r))
+	}
+	if config.RouterKeys != "" {
+		if s.routers, err = reload.Open(config.RouterKeys, parseRouterKeys); err != nil {
+			return nil, fmt.Errorf("CAPLINE_ROUTER_KEYS: %w", err)
+		}
+	}
+	return s, nil
+}
+
+// Ready is always nil: New has all that it needs, and an outage of cap state is
+// the same for every instance.
+func (s *Service) Ready() error { return nil }
+
+// Run serves HTTP/1.1 and cleartext HTTP/2 until ctx ends, and then answers the requests that it has begun.
+func (s *Service) Run(ctx context.Context) error {
+	const patience = 10 * time.Second
+	server := &http.Server{
+		Handler: s.Handler(), Protocols: new(http.Protocols), ErrorLog: zap.NewStdLog(s.log),
+		ReadTimeout: patience, WriteTimeout: patience, IdleTimeout: 10 * time.Minute, MaxHeaderBytes: 32 << 10,
+	}
+	server.Protocols.SetHTTP1(true)
+	server.Protocols.SetUnencryptedHTTP2(true)
+
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	go s.keys.Watch(ctx, s.log)
+	if s.routers != nil {
+		go s.routers.Watch(ctx, s.log)
+	}
+	s.log.Info("serving Identity Match", zap.Stringer("address", s.listener.Addr()))
+	return httpserve.Until(ctx, server, s.listener)
+}

@@ -1,0 +1,34 @@
+package admin
+
+import (
+	"example.com/capline/internal/engine/insight"
+	"example.com/capline/pkg/exposure"
+	"example.com/capline/pkg/identity"
+)
+
+// DefaultImpressionsListed is how many impressions an inspection lists unless it is told.
+const DefaultImpressionsListed = 200
+
+// Inspect is the body of a request for an inspection. Identities never go in a URL, which proxies log.
+type Inspect struct {
+	// Identities are tokens such as "rampid:abc", or keys.
+	Identities []string `json:"identities"`
+}
+
+func (s *Server) inspectRoute() { handle(s, "POST /v1/inspect", s.inspect, "limit") }
+
+func (s *Server) inspect(r *request) (insight.Inspection, error) {
+	limit, err := r.number("limit", DefaultImpressionsListed, 0, exposure.MaxImpressions)
+	if err != nil {
+		return insight.Inspection{}, err
+	}
+	body, err := decode[Inspect](r)
+	if err != nil {
+		return insight.Inspection{}, err
+	}
+	keys, err := s.identities(body.Identities, identity.MaxPerImpression)
+	if err != nil {
+		return insight.Inspection{}, err
+	}
+	return s.deps.Insight.Inspect(r.Context(), r.catalog, insight.Question{Identities: keys, Limit: int(limit)})
+}

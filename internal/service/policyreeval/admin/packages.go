@@ -1,0 +1,140 @@
+package admin
+
+import (
+	"cmp"
+	"encoding/base64"
+	"slices"
+	"strings"
+
+	strict "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"example.com/capline/internal/ops/catalogfile"
+	"example.com/capline/pkg/catalog"
+	"example.com/capline/pkg/policy"
+	"example.com/capline/pkg/seller"
+)
+
+// PackagePage is part of the list of packages, by seller and then id.
+type PackagePage struct {
+	Revision catalog.Revision  `json:"revision"`
+	Packages []catalog.Package `json:"packages"`
+	// Next is the parameter "after" of the next page, if there is one.
+	Next string `json:"next,omitempty"`
+}
+
+func (s *Server) packageRoutes() {
+	s.route("GET /v1/packages", []string{"seller_agent_url", "package_id", "fcap_key", "q", "after", "limit"}, func(r *request) error {
+		if r.query.Has("package_id") {
+			return respond(r, getPackage)
+		}
+		return respond(r, listPackages)
+	})
+	handle(s, "PUT /v1/packages", s.putPackage)
+	handle(s, "DELETE /v1/packages", s.deletePackage, "seller_agent_url", "package_id")
+}
+
+func listPackages(r *request) (PackagePage, error) {
+	size, sizeErr := r.pageSize()
+	only, sellerErr := r.sellerFilter()
+	label, labelErr := r.labelFilter()
+	after, afterErr := parseCursor(r.query.Get("after"))
+	if err := cmp.Or(sizeErr, sellerErr, labelErr, afterErr); err != nil {
+		return PackagePage{}, err
+	}
+	if after.Seller < only {
+		after = catalog.Ref{Seller: only}
+	}
+	matches := r.searcher()
+	found := func(p catalog.Package) bool {
+		return matches(string(p.ID)) || matches(string(p.Seller)) ||
+			slices.ContainsFunc(p.Labels, func(l policy.Label) bool { return matches(string(l)) })
+	}
+	page := PackagePage{Revision: r.catalog.Revision(), Packages: []catalog.Package{}}
+	for p := range r.catalog.Packages(after) {
+		if only != "" && p.Seller != only {
+			break
+		}
+		if label != "" && !slices.Contains(p.Labels, label) || !found(p) {
+			continue
+		}
+		if len(page.Packages) == size {
+			page.Next = cursorOf(page.Packages[size-1].Ref)
+			break
+		}
+		page.Packages = append(page.Packages, p)
+	}
+	return page, nil
+}
+
+// cursorOf names a place in the list, which holds whatever is added or deleted meanwhile.
+func cursorOf(ref catalog.Ref) string {
+	return base64.RawURLEncoding.EncodeToString([]byte(string(ref.Seller) + " " + string(ref.ID)))
+}
+
+func parseCursor(cursor string) (catalog.Ref, error) {
+	text, err := base64.RawURLEncoding.DecodeString(cursor)
+	url, id, found := strings.Cut(string(text), " ")
+	if cursor != "" && (err != nil || !found) {
+		return catalog.Ref{}, invalid("after", `must be the "next" of an earlier page`)
+	}
+	return catalog.Ref{Seller: seller.URL(url), ID: catalog.PackageID(id)}, nil
+}
+
+func getPackage(r *request) (catalog.Package, error) {
+	ref, err := r.ref()
+	if err != nil {
+		return catalog.Package{}, err
+	}
+	p, ok := r.catalog.Package(ref)
+	if !ok {
+		return p, notFound("package_id", "%s has no package %s", ref.Seller, ref.ID)
+	}
+	return p, nil
+}
+
+// packageBody is a package as a request gives it.
+type packageBody struct {
+	catalog.Package
+	Labels labelList `json:"fcap_keys"`
+}
+
+// labelList is nil only when its field is left out, which must not uncap a
+// package by accident. Null is how many languages write an empty list.
+type labelList []policy.Label
+
+func (l *labelList) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	var labels []policy.Label
+	err := strict.UnmarshalDecode(decoder, &labels)
+	*l = append(labelList{}, labels...)
+	return err
+}
+
+func (b packageBody) pkg() (catalog.Package, error) {
+	p := b.Package
+	if p.Labels = b.Labels; b.Labels == nil {
+		return p, cmp.Or[error](p.Validate(), catalogfile.ErrNoLabels)
+	}
+	return p, nil
+}
+
+func (s *Server) putPackage(r *request) (Outcome, error) {
+	body, err := decode[packageBody](r)
+	if err != nil {
+		return Outcome{}, err
+	}
+	p, err := body.pkg()
+	if err != nil {
+		return Outcome{}, err
+	}
+	old, exists := r.catalog.Package(p.Ref)
+	return s.put(r, catalog.Change{Kind: catalog.PutPackage, Package: p}, exists && old.Equal(p))
+}
+
+func (s *Server) deletePackage(r *request) (Outcome, error) {
+	p, err := getPackage(r)
+	if err != nil {
+		return Outcome{}, err
+	}
+	return s.commit(r, catalog.Change{Kind: catalog.DeletePackage, Package: catalog.Package{Ref: p.Ref}})
+}

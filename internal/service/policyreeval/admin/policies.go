@@ -1,0 +1,101 @@
+package admin
+
+import (
+	"example.com/capline/internal/ops/catalogfile"
+	"example.com/capline/pkg/catalog"
+	"example.com/capline/pkg/policy"
+)
+
+// PolicyPage is part of the list of policies, in the order of their labels.
+type PolicyPage struct {
+	Revision catalog.Revision     `json:"revision"`
+	Policies []catalogfile.Policy `json:"policies"`
+	// Next is the parameter "after" of the next page, if there is one.
+	Next string `json:"next,omitempty"`
+}
+
+func (s *Server) policyRoutes() {
+	handle(s, "GET /v1/policies", listPolicies, "q", "after", "limit")
+	handle(s, "GET /v1/policies/{fcap_key}", getPolicy)
+	handle(s, "PUT /v1/policies/{fcap_key}", s.putPolicy)
+	handle(s, "DELETE /v1/policies/{fcap_key}", s.deletePolicy)
+}
+
+func listPolicies(r *request) (PolicyPage, error) {
+	size, err := r.pageSize()
+	if err != nil {
+		return PolicyPage{}, err
+	}
+	page, matches := PolicyPage{Revision: r.catalog.Revision(), Policies: []catalogfile.Policy{}}, r.searcher()
+	for label, p := range r.catalog.Policies(policy.Label(r.query.Get("after"))) {
+		if !matches(string(label)) {
+			continue
+		}
+		if len(page.Policies) == size {
+			page.Next = string(page.Policies[size-1].Label)
+			break
+		}
+		page.Policies = append(page.Policies, catalogfile.Policy{Label: label, Policy: p})
+	}
+	return page, nil
+}
+
+func getPolicy(r *request) (catalogfile.Policy, error) {
+	label, err := r.label()
+	if err != nil {
+		return catalogfile.Policy{}, err
+	}
+	p, ok := r.catalog.Policy(label)
+	if !ok {
+		return catalogfile.Policy{}, notFound("fcap_key", "%s has no policy", label)
+	}
+	return catalogfile.Policy{Label: label, Policy: p}, nil
+}
+
+// policyBody is a policy as a request gives it.
+type policyBody struct {
+	catalogfile.Policy
+	// Max tells a zero from no maximum: whoever writes 0 for a window wants no impressions, not any number.
+	Max *int `json:"max_impression_count"`
+}
+
+func (b policyBody) policy() (catalogfile.Policy, error) {
+	p := b.Policy
+	if b.Max == nil {
+		return p, nil
+	}
+	if p.Max = *b.Max; p.Max == 0 && p.Window != (policy.Window{}) {
+		return p, catalogfile.ErrZeroMax
+	}
+	return p, nil
+}
+
+func (s *Server) putPolicy(r *request) (Outcome, error) {
+	label, err := r.label()
+	if err != nil {
+		return Outcome{}, err
+	}
+	body, err := decode[policyBody](r)
+	if err != nil {
+		return Outcome{}, err
+	}
+	p, err := body.policy()
+	if err != nil {
+		return Outcome{}, err
+	}
+	// What GET returns can be put back.
+	if p.Label != "" && p.Label != label {
+		return Outcome{}, invalid("fcap_key", "the body says %q, but the path says %s", p.Label, label)
+	}
+	p.Label = label
+	old, exists := r.catalog.Policy(label)
+	return s.put(r, p.Put(), exists && old.Equal(p.Policy))
+}
+
+func (s *Server) deletePolicy(r *request) (Outcome, error) {
+	p, err := getPolicy(r)
+	if err != nil {
+		return Outcome{}, err
+	}
+	return s.commit(r, catalog.Change{Kind: catalog.DeletePolicy, Label: p.Label})
+}

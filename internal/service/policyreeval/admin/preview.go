@@ -1,0 +1,127 @@
+package admin
+
+import (
+	"cmp"
+	"fmt"
+
+	"example.com/capline/internal/engine/insight"
+	"example.com/capline/pkg/catalog"
+	"example.com/capline/pkg/policy"
+)
+
+func (s *Server) previewRoutes() {
+	handleLong(s, "POST /v1/preview", s.previewChanges, "exact")
+	handleLong(s, "POST /v1/catalog/preview", s.previewCatalog, "exact", "prune")
+}
+
+func (s *Server) previewChanges(r *request, report func(done, total int64)) (insight.Preview, error) {
+	exact, err := r.flag("exact")
+	if err != nil {
+		return insight.Preview{}, err
+	}
+	changes, err := s.decodeChanges(r)
+	if err != nil {
+		return insight.Preview{}, err
+	}
+	return s.deps.Insight.Preview(r.Context(), r.catalog, insight.Proposal{Changes: changes, Exact: exact}, report)
+}
+
+func (s *Server) previewCatalog(r *request, report func(done, total int64)) (insight.Preview, error) {
+	exact, exactErr := r.flag("exact")
+	prune, pruneErr := r.flag("prune")
+	if err := cmp.Or(exactErr, pruneErr); err != nil {
+		return insight.Preview{}, err
+	}
+	changes, err := s.catalogChanges(r, prune)
+	if err != nil {
+		return insight.Preview{}, err
+	}
+	return s.deps.Insight.Preview(r.Context(), r.catalog, insight.Proposal{Changes: changes, Exact: exact}, report)
+}
+
+// catalogChanges takes its turn among applies only while it reads, so a long preview holds up no change.
+func (s *Server) catalogChanges(r *request, prune bool) ([]catalog.Change, error) {
+	if err := s.applying.Acquire(r.Context(), 1); err != nil {
+		return nil, err
+	}
+	defer s.applying.Release(1)
+	file, err := s.decodeCatalog(r)
+	if err != nil {
+		return nil, err
+	}
+	return file.Changes(r.catalog, prune), nil
+}
+
+// changeBody is a Change as a request gives it.
+type changeBody struct {
+	Kind  catalog.Kind `json:"kind"`
+	Label policy.Label `json:"fcap_key"`
+	catalog.Ref
+	Policy  *policyBody  `json:"policy"`
+	Package *packageBody `json:"package"`
+}
+
+// decodeChanges reads a body that lists changes, and checks each as if it were to be made.
+func (s *Server) decodeChanges(r *request) ([]catalog.Change, error) {
+	body, err := decode[struct {
+		Changes []changeBody `json:"changes"`
+	}](r)
+	if err != nil {
+		return nil, err
+	}
+	if len(body.Changes) == 0 {
+		return nil, invalid("changes", "list at least one change")
+	}
+	changes, snapshot := make([]catalog.Change, len(body.Changes)), r.catalog
+	for i, b := range body.Changes {
+		if changes[i], err = b.change(snapshot); err == nil {
+			err = snapshot.Check(changes[i], s.deps.Retention)
+		}
+		if err != nil {
+			problem := errorOf(err).Problem
+			return nil, invalid(fmt.Sprintf("changes[%d].%s", i, problem.Field), "%s", problem.Message)
+		}
+		snapshot = snapshot.Apply(changes[i])
+	}
+	return changes, nil
+}
+
+func (b changeBody) change(before *catalog.Snapshot) (c catalog.Change, err error) {
+	switch c.Kind = b.Kind; b.Kind {
+	case catalog.PutPolicy:
+		return b.putPolicy()
+	case catalog.DeletePolicy:
+		if _, exists := before.Policy(b.Label); !exists {
+			return c, invalid("fcap_key", "%q has no policy", b.Label)
+		}
+		c.Label = b.Label
+	case catalog.PutPackage:
+		if b.Package == nil {
+			return c, invalid("package", "is missing")
+		}
+		c.Package, err = b.Package.pkg()
+	case catalog.DeletePackage:
+		if _, exists := before.Package(b.Ref); !exists {
+			return c, invalid("package_id", "seller %q has no package %q", b.Seller, b.ID)
+		}
+		c.Package.Ref = b.Ref
+	default:
+		err = invalid("kind", "must be put_policy, delete_policy, put_package or delete_package")
+	}
+	return c, err
+}
+
+// putPolicy takes the label from the change or from its policy: the history gives both.
+func (b changeBody) putPolicy() (catalog.Change, error) {
+	if b.Policy == nil {
+		return catalog.Change{}, invalid("policy", "is missing")
+	}
+	p, err := b.Policy.policy()
+	if p.Label == "" {
+		p.Label = b.Label
+	}
+	if b.Label != "" && b.Label != p.Label {
+		err = invalid("fcap_key", "the change says %q, but its policy says %q", b.Label, p.Label)
+	}
+	return p.Put(), err
+}

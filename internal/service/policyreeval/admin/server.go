@@ -1,0 +1,124 @@
+// Package admin serves the management API, which schemas/openapi/admin.yaml
+// describes. Its exported types are the bodies of requests and responses;
+// package adminclient is the client.
+//
+// The server keeps no state of its own. Each request starts by catching up with
+// the policy-changes topic, so any instance sees every acknowledged change.
+package admin
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"go.uber.org/zap"
+	"golang.org/x/sync/semaphore"
+
+	"example.com/capline/internal/engine/insight"
+	"example.com/capline/internal/engine/sweep"
+	"example.com/capline/internal/service/policyreeval/console"
+	"example.com/capline/internal/service/policyreeval/traffic"
+	"example.com/capline/internal/support/bearer"
+	"example.com/capline/internal/support/httpserve"
+	"example.com/capline/pkg/identity"
+	"example.com/capline/pkg/policy"
+	"example.com/capline/pkg/stream"
+)
+
+// Config holds the API's own settings.
+type Config struct {
+	Token       string         `name:"admin-token" help:"Bearer token of the management API. Required."`
+	ExtraTokens []string       `name:"extra-admin-tokens" help:"Other tokens that are accepted too, comma-separated. For rotation."`
+	Pixel       PixelConfig    `embed:""`
+	Traffic     traffic.Config `embed:""`
+	Insight     insight.Config `embed:""`
+}
+
+// Validate names a setting that is wrong.
+func (c Config) Validate() error {
+	if len(bearer.New(c.Token)) == 0 {
+		return errors.New("CAPLINE_ADMIN_TOKEN is not set: give it a long random value, such as the output of `openssl rand -hex 32`")
+	}
+	return errors.Join(c.Traffic.Validate(), c.Insight.Validate())
+}
+
+// Dependencies are what the API works on. The caller opens and closes them.
+type Dependencies struct {
+	// Listener is needed only by Run.
+	Listener  net.Listener
+	Catalog   *stream.Catalog
+	Traffic   *traffic.Monitor
+	Sweeps    *sweep.Service
+	Insight   *insight.Reader
+	Retention policy.Retention
+}
+
+// Server is the management API.
+type Server struct {
+	deps     Dependencies
+	tokens   bearer.Tokens
+	resolver identity.Resolver
+	pixels   pixelTools
+	log      *zap.Logger
+	requests *prometheus.CounterVec
+
+	mux *http.ServeMux
+	// methods lists those that each path takes.
+	methods map[string][]string
+	// applying admits one whole catalog at a time, which bounds their memory.
+	applying *semaphore.Weighted
+}
+
+// New returns a server that is ready to Run. metrics may be nil.
+func New(config Config, deps Dependencies, log *zap.Logger, metrics prometheus.Registerer) (*Server, error) {
+	if err := config.Validate(); err != nil {
+		return nil, err
+	}
+	pixels, err := newPixelTools(config.Pixel)
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{
+		resolver: config.Pixel.Reader.Identity.Resolver(), pixels: pixels,
+		deps: deps, tokens: bearer.New(append([]string{config.Token}, config.ExtraTokens...)...), log: log,
+		requests: promauto.With(metrics).NewCounterVec(prometheus.CounterOpts{
+			Name: "capline_admin_requests_total", Help: "Requests to the management API, by route and status.",
+		}, []string{"route", "code"}),
+		mux: http.NewServeMux(), methods: map[string][]string{}, applying: semaphore.NewWeighted(1),
+	}
+	s.mount("/v1/", func(http.ResponseWriter, *http.Request) error {
+		return &Error{Status: http.StatusNotFound, Problem: Problem{Message: "the management API has no such path"}}
+	})
+	s.mux.Handle("/", console.Handler())
+	s.policyRoutes()
+	s.packageRoutes()
+	s.catalogRoutes()
+	s.historyRoutes()
+	s.sweepRoutes()
+	s.pixelRoutes()
+	s.trafficRoute()
+	s.eraseRoute()
+	s.inspectRoute()
+	s.previewRoutes()
+	s.reportRoute()
+	return s, nil
+}
+
+// ServeHTTP answers one request.
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.mux.ServeHTTP(w, r) }
+
+// Ready implements app.Service. The catalog was read before New.
+func (s *Server) Ready() error { return nil }
+
+// Run serves until ctx ends, and then lets the requests in progress finish.
+func (s *Server) Run(ctx context.Context) error {
+	server := &http.Server{
+		Handler: s, ErrorLog: zap.NewStdLog(s.log),
+		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 32 << 10,
+	}
+	return httpserve.Until(ctx, server, s.deps.Listener)
+}

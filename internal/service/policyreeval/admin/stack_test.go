@@ -1,0 +1,126 @@
+package admin_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	"example.com/capline/internal/service/app"
+	"example.com/capline/internal/service/dev"
+	"example.com/capline/internal/service/identitymatch"
+	"example.com/capline/internal/service/policyreeval/admin"
+	"example.com/capline/internal/service/program"
+	"example.com/capline/internal/testing/must"
+	"example.com/capline/internal/testing/testkit"
+	"example.com/capline/pkg/adminclient"
+	"example.com/capline/pkg/catalog"
+)
+
+// pipeline is the API of a whole stack with the example catalog.
+type pipeline struct {
+	*instance
+	stack *dev.Stack
+}
+
+func startPipeline(t *testing.T) pipeline {
+	stack := testkit.Start(t, map[string]string{dev.AdminToken: token})
+	if err := stack.AddExample(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	url := stack.Settings[dev.AdminURL]
+	client := must.Get(adminclient.New(adminclient.Config{URL: url, Token: token}))
+	return pipeline{&instance{Client: client, t: t, url: url, spec: loadSpec(t)}, stack}
+}
+
+func (p pipeline) match(user string) identitymatch.Response {
+	return must.Get(p.stack.Visitor().Match(p.t.Context(), dev.Package42.Seller, []identitymatch.Identity{{Type: "rampid", Token: user}}, dev.Package42.ID))
+}
+
+func (p pipeline) expectEligible(user string, want bool) {
+	p.t.Helper()
+	if got := len(p.match(user).Eligible) > 0; got != want {
+		p.t.Errorf("%s is eligible: %v", user, got)
+	}
+}
+
+// capUsers shows the example's package to each user as often as its policy allows.
+func (p pipeline) capUsers(users ...string) {
+	for _, user := range users {
+		token := p.match(user).Chunks
+		for i := range 5 {
+			if err := p.stack.Visitor().Fire(p.t.Context(), dev.Package42, fmt.Sprint(user, i), token); err != nil {
+				p.t.Fatal(err)
+			}
+		}
+	}
+	if err := p.stack.Settle(p.t.Context()); err != nil {
+		p.t.Fatal(err)
+	}
+}
+
+func TestEraseAnswersOnceTheCapIsGone(t *testing.T) {
+	t.Parallel()
+	p := startPipeline(t)
+	p.capUsers("abc", "def")
+	p.expectEligible("abc", false)
+	for body, field := range map[string]string{
+		`[]`: "identities", `["rampid:def","secret"]`: "identities[1]", `["maid:00000000-0000-0000-0000-000000000000"]`: "identities[0]",
+		// Each of these would hash to a key that nobody has.
+		`["rampid:secret,id5:def"]`: "identities[0]", `["rampid:def","rampid:secret\u200b"]`: "identities[1]", `["rampid:“secret”"]`: "identities[0]", `["rampid:'secret'"]`: "identities[0]",
+	} {
+		if answer := p.expect("POST /v1/erase", `{"identities":`+body+"}", 400, `"`+field+`"`); strings.Contains(answer, "secret") {
+			t.Errorf("the refusal repeats a token: %s", answer)
+		}
+	}
+	p.expect("POST /v1/erase", `{"identities":["rampid:abc"," RampID:abc"]}`, 200, `{"revision":6,"identities":1,"swept":true}`)
+	p.expectEligible("abc", true)
+	p.expectEligible("def", false)
+	p.expect("GET /v1/sweeps", "", 200, `"identities_erased":1`)
+	p.expect("GET /v1/history?limit=1", "", 200, `"kind":"erase","identities":1}`)
+}
+
+func TestAnAuditFindsWhatARepairMends(t *testing.T) {
+	t.Parallel()
+	p := startPipeline(t)
+	p.capUsers("abc", "def")
+	key := must.Get(p.Inspect(t.Context(), []string{"rampid:abc"}, 0)).Identities[0].Key
+	if err := p.stack.Caps.DeleteCap(t.Context(), key, []catalog.Ref{dev.Package42}); err != nil {
+		t.Fatal(err)
+	}
+	p.expect("POST /v1/audit", "", 200, `"users_done":2,"users_total":2,"entries_raised":1,"entries_lowered":0`)
+	p.expectEligible("abc", true)
+
+	p.expect("POST /v1/repair", "", 200, `"revision":6`)
+	must.Get(p.AwaitSweep(t.Context(), 6, nil))
+	p.expectEligible("abc", false)
+	if found := must.Get(p.Audit(t.Context(), nil)); found.Done != 2 || found.Changed() != 0 {
+		t.Errorf("after the repair: %+v", found)
+	}
+}
+
+func TestATagFromTheAPIPassesItsCheck(t *testing.T) {
+	t.Parallel()
+	p := startPipeline(t)
+	p.expect("GET /v1/pixel", "", 200, `{"pixel_url":"`+p.stack.Settings[dev.PixelURL]+`"}`)
+	p.expect("POST /v1/pixel/tag", `{"seller_agent_url":"seller-a.example","dialect":"html"}`, 400, `"field":"dialect"`)
+	p.expect("POST /v1/pixel/tag", `{"seller_agent_url":"new.example"}`, 200, `"registered":false`)
+	var tag admin.Tag
+	if err := json.Unmarshal([]byte(p.expect("POST /v1/pixel/tag", `{"seller_agent_url":"seller-a.example"}`, 200, `"registered":true`)), &tag); err != nil {
+		t.Fatal(err)
+	}
+	fired := strings.Replace(tag.URL, "{PACKAGE_ID}", "pkg-42", 1) + "&tmpx=" + p.match("abc").Chunks[0].Value
+	p.expect("POST /v1/pixel/check", fmt.Sprintf(`{"url":%q}`, fired), 200, `"result":"accepted"`)
+	p.expect("POST /v1/pixel/check", fmt.Sprintf(`{"url":%q}`, strings.Replace(fired, "seller-a", "seller-b", 1)), 200, `"status":403`)
+	p.expect("GET /v1/traffic", "", 200, `"refusals":[]`)
+}
+
+func TestIngestsSecretsAreOptional(t *testing.T) {
+	if _, err := app.Fill[program.PolicyReeval](func(name string) string { return map[string]string{dev.AdminToken: token}[name] }); err != nil {
+		t.Errorf("policy-reeval does not start: %v", err)
+	}
+	api := startAPI(t)
+	api.expect("GET /v1/pixel", "", 200, "check_problem")
+	api.expect("POST /v1/pixel/tag", `{"seller_agent_url":"a.example"}`, 409, "CAPLINE_PIXEL_SECRET")
+	api.expect("POST /v1/pixel/check", `{"url":"/imp"}`, 409, "CAPLINE_TMPX_KEYS")
+}
