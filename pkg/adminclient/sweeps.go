@@ -8,20 +8,20 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
-	"example.com/capline/internal/engine/sweep"
 	"example.com/capline/internal/service/policyreeval/admin"
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 )
 
 // Sweeps says how far cap state has followed the catalog.
-func (c *Client) Sweeps(ctx context.Context) (sweep.Status, error) {
-	return call[sweep.Status](ctx, c, request{method: http.MethodGet, path: "/v1/sweeps"})
+func (c *Client) Sweeps(ctx context.Context) (api.SweepStatus, error) {
+	return call[api.SweepStatus](ctx, c, request{method: http.MethodGet, path: "/v1/sweeps"})
 }
 
 // AwaitSweep returns once cap state follows a revision. It passes each status
 // that it sees before that to report, which may be nil.
-func (c *Client) AwaitSweep(ctx context.Context, revision catalog.Revision, report func(sweep.Status)) (sweep.Status, error) {
-	poll := func() (sweep.Status, error) {
+func (c *Client) AwaitSweep(ctx context.Context, revision catalog.Revision, report func(api.SweepStatus)) (api.SweepStatus, error) {
+	poll := func() (api.SweepStatus, error) {
 		status, err := c.Sweeps(ctx)
 		if refusal, ok := errors.AsType[*admin.Error](err); ok && refusal.Status < http.StatusInternalServerError {
 			return status, backoff.Permanent(err)
@@ -51,8 +51,8 @@ func (c *Client) Repair(ctx context.Context) (admin.Outcome, error) {
 }
 
 // Audit counts the entries that Repair would change. report may be nil.
-func (c *Client) Audit(ctx context.Context, report func(done, total int64)) (sweep.Progress, error) {
-	return callLong[sweep.Progress](ctx, c, request{method: http.MethodPost, path: "/v1/audit"}, report)
+func (c *Client) Audit(ctx context.Context, report func(done, total int64)) (api.Sweep, error) {
+	return callLong[api.Sweep](ctx, c, request{method: http.MethodPost, path: "/v1/audit"}, report)
 }
 
 // Erase forgets up to catalog.MaxErased identities, each a token such as

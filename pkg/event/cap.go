@@ -128,7 +128,7 @@ func (d *Decoder) Cap(value []byte, format Format) (Cap, error) {
 		if err != nil {
 			return Cap{}, invalid("fcap_key", err)
 		}
-		if one.ExpireAt <= 0 || one.ExpireAt > lastSecond {
+		if one.ExpireAt <= 0 || one.ExpireAt > LastSecond {
 			return Cap{}, invalid("expire_at", errors.New("must be a time in Unix seconds"))
 		}
 		c.Caps[i] = policy.Cap{Label: label, Until: int64(one.ExpireAt)}

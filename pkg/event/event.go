@@ -11,9 +11,9 @@ const MaxSize = 256 << 10
 // MaxClockSkew is how far in the future a time may be.
 const MaxClockSkew = time.Minute
 
-// lastSecond is the end of the year 9999. Not far beyond it a time does not fit
+// LastSecond is the end of the year 9999. Not far beyond it a time does not fit
 // a log, and further on Valkey refuses it as an expiry, which would stall a worker.
-const lastSecond = 253402300799
+const LastSecond = 253402300799
 
 // Format is how a record's value is encoded.
 type Format uint8

@@ -83,7 +83,7 @@ func (e *Exposure) Validate() error {
 // at which it was produced.
 func (e *Exposure) CheckTime(produced time.Time, retention policy.Retention) error {
 	switch age := produced.UnixMilli() - e.At; {
-	case e.At/1000 > lastSecond: // A producer may have dated its record in the same wrong unit.
+	case e.At/1000 > LastSecond: // A producer may have dated its record in the same wrong unit.
 		return &Rejection{InFuture, fmt.Sprintf("at is %d, after the year 9999: it is in Unix milliseconds", e.At)}
 	case age < -MaxClockSkew.Milliseconds():
 		return &Rejection{InFuture, fmt.Sprintf("at is %d, more than %.0f s after the event was produced: it is in Unix milliseconds", e.At, MaxClockSkew.Seconds())}

@@ -12,6 +12,7 @@ import (
 	"example.com/capline/internal/engine/sweep"
 	"example.com/capline/internal/testing/servers"
 	"example.com/capline/internal/testing/testkit"
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/identity"
@@ -41,7 +42,7 @@ func BenchmarkSweep(b *testing.B) {
 		}{{"unchanged", 2}, {"capped", 1}, {"freed", 2}} {
 			r.CapfireWorker.Stop()
 			testkit.Change(r, r.back, testkit.Limit("campaign:1", step.most))
-			var done sweep.Progress
+			var done api.Sweep
 			servers.Await(r, "the sweep", func() error {
 				recent, err := sweeps.Recent(r.Context())
 				if err != nil || recent[0].To != r.back.Catalog.Snapshot().Revision() || recent[0].FinishedAt.IsZero() {

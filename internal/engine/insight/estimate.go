@@ -1,13 +1,10 @@
 package insight
 
-import "math"
+import (
+	"math"
 
-// Estimate is a number of identities. From a sample, the true number is within
-// Margin of it at least 19 times in 20; otherwise Margin is zero.
-type Estimate struct {
-	Value  int64 `json:"value"`
-	Margin int64 `json:"margin"`
-}
+	"example.com/capline/pkg/api"
+)
 
 // z95 is how many standard deviations hold 95% of a normal distribution.
 const z95 = 1.96
@@ -34,7 +31,7 @@ func (s sampleSum) weight() float64 {
 // The margin is the wider side of the score interval for a count of rare
 // events. Unlike the usual standard error it stays honest near zero: finding
 // nobody in a sample does not show that there is nobody.
-func (s sampleSum) estimate(chance float64, everyone sampleSum) Estimate {
+func (s sampleSum) estimate(chance float64, everyone sampleSum) api.Estimate {
 	// A few users say little about how many identities the unseen ones have.
 	const few = 30
 	weight := s.weight()
@@ -43,5 +40,5 @@ func (s sampleSum) estimate(chance float64, everyone sampleSum) Estimate {
 	}
 	step := z95 * z95 * (1 - chance) * weight
 	margin := step/2 + math.Sqrt(step*float64(s.sum)+step*step/4)
-	return Estimate{int64(math.Round(float64(s.sum) / chance)), int64(math.Ceil(margin / chance))}
+	return api.Estimate{Value: int64(math.Round(float64(s.sum) / chance)), Margin: int64(math.Ceil(margin / chance))}
 }

@@ -6,24 +6,25 @@ import (
 	"strings"
 	"time"
 
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/exposure"
 	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/policy"
 )
 
 // explain puts a standing into words. through is the linked identities on which its cap rests.
-func (in *inspector) explain(s Standing, through []identity.Key) string {
+func (in *inspector) explain(s api.Standing, through []identity.Key) string {
 	p, until := s.Policy, Clock(s.Until, s.Policy.TimeZone)
 	switch {
-	case p.Status == policy.Paused && s.State == Free:
+	case p.Status == policy.Paused && s.State == api.Free:
 		return "The policy is paused. Resuming it now would not cap this user."
 	case p.Status == policy.Paused:
 		return fmt.Sprintf("The policy is paused. Resuming it now would cap this user until %s.", until)
-	case s.State == Free:
+	case s.State == api.Free:
 		return strings.Join(append([]string{in.whyFree(s)}, in.linkedCaps(s.Label)...), " ")
 	}
 	sentences := []string{fmt.Sprintf("Capped until %s: the window holds %s, and the maximum is %d.", until, impressions(s.Count), p.Max)}
-	if s.State == CoolingDown {
+	if s.State == api.CoolingDown {
 		sentences[0] = fmt.Sprintf("Capped until %s by the cooldown of %s after the impression at %s.", until, p.Suppress, Clock(s.CappedBy, p.TimeZone))
 	}
 	if s.Linked > 0 {
@@ -39,7 +40,7 @@ func (in *inspector) explain(s Standing, through []identity.Key) string {
 	return strings.Join(sentences, " ")
 }
 
-func (in *inspector) whyFree(s Standing) string {
+func (in *inspector) whyFree(s api.Standing) string {
 	switch p := s.Policy; {
 	case p.Max == 0:
 		return fmt.Sprintf("The cooldown of %s after the last impression, at %s, is over.", p.Suppress, Clock(millisecondOf(in.byLabel[s.Label][0].At), p.TimeZone))

@@ -9,7 +9,6 @@ package insight
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -24,21 +23,13 @@ import (
 
 // Config bounds a Reader's work.
 type Config struct {
-	// Reading a user costs Valkey about 3 µs, so the default takes a seventh of its core.
-	Rate int `name:"report-rate" default:"50000" help:"Most users a second that a report or an exact preview reads, so that live traffic keeps its latency. 0 is no limit."`
+	// Rate is the most users a second that a report or an exact preview reads. Zero is no limit.
+	Rate int
 	// SampleSize and SampleTime end a preview that need not be exact, whichever is reached first. Zero is the default.
-	SampleSize int64         `kong:"-"`
-	SampleTime time.Duration `kong:"-"`
+	SampleSize int64
+	SampleTime time.Duration
 	// ContextPage is how many context-only impressions a report holds at once. Zero is the default.
-	ContextPage int `kong:"-"`
-}
-
-// Validate names a setting that is wrong.
-func (c Config) Validate() error {
-	if c.Rate < 0 {
-		return errors.New("CAPLINE_REPORT_RATE must be 0 or more")
-	}
-	return nil
+	ContextPage int
 }
 
 const (

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/exposure"
 	"example.com/capline/pkg/identity"
@@ -27,14 +28,14 @@ type Question struct {
 
 // inspector holds what one inspection has read.
 type inspector struct {
-	Inspection
+	api.Inspection
 	snapshot  *catalog.Snapshot
 	history   *exposure.History
 	evaluator exposure.Evaluator
 	labels    labeller
 
 	asked, linked []identity.Key
-	numbers       map[identity.Key]Number
+	numbers       map[identity.Key]api.Number
 	// byLabel is the asked identities' impressions, newest first.
 	byLabel map[policy.Label][]exposure.Impression
 	// timeline is those, and the linked identities' that count, with the labels that each counts toward.
@@ -54,11 +55,11 @@ type point struct {
 }
 
 // Inspect explains a user's caps under a snapshot.
-func (r *Reader) Inspect(ctx context.Context, snapshot *catalog.Snapshot, q Question) (Inspection, error) {
+func (r *Reader) Inspect(ctx context.Context, snapshot *catalog.Snapshot, q Question) (api.Inspection, error) {
 	in := &inspector{
-		Inspection: Inspection{Revision: snapshot.Revision(), Labels: []Standing{}, Notes: []string{}},
+		Inspection: api.Inspection{Revision: snapshot.Revision(), Labels: []api.Standing{}, Notes: []string{}},
 		snapshot:   snapshot, labels: newLabeller(snapshot),
-		numbers: map[identity.Key]Number{}, byLabel: map[policy.Label][]exposure.Impression{}, timeline: map[moment]*point{},
+		numbers: map[identity.Key]api.Number{}, byLabel: map[policy.Label][]exposure.Impression{}, timeline: map[moment]*point{},
 	}
 	for place, keys := range q.Identities {
 		for _, key := range keys {
@@ -70,15 +71,15 @@ func (r *Reader) Inspect(ctx context.Context, snapshot *catalog.Snapshot, q Ques
 	}
 	var err error
 	if in.history, err = r.logs.Read(ctx, snapshot, in.asked); err != nil {
-		return Inspection{}, err
+		return api.Inspection{}, err
 	}
 	in.gather()
 	if err := r.logs.Extend(ctx, snapshot, in.history, in.linked); err != nil {
-		return Inspection{}, err
+		return api.Inspection{}, err
 	}
 	stored, err := r.caps.Entries(ctx, in.asked)
 	if err != nil {
-		return Inspection{}, err
+		return api.Inspection{}, err
 	}
 
 	in.At = r.logs.Now().UTC().Truncate(time.Millisecond)
@@ -91,8 +92,8 @@ func (r *Reader) Inspect(ctx context.Context, snapshot *catalog.Snapshot, q Ques
 		s.StoredAgrees = len(wrong) == 0 || !slices.ContainsFunc(snapshot.Fields(label), func(f catalog.Field) bool { return wrong[f] })
 		in.Labels = append(in.Labels, s)
 	}
-	order := []State{Capped, CoolingDown, Free, Paused, NoPolicy}
-	slices.SortStableFunc(in.Labels, func(a, b Standing) int { return slices.Index(order, a.State) - slices.Index(order, b.State) })
+	order := []api.State{api.Capped, api.CoolingDown, api.Free, api.Paused, api.NoPolicy}
+	slices.SortStableFunc(in.Labels, func(a, b api.Standing) int { return slices.Index(order, a.State) - slices.Index(order, b.State) })
 	in.listImpressions(q.Limit)
 	in.describeIdentities()
 	in.addNotes(r.logs.Retention())
@@ -100,10 +101,10 @@ func (r *Reader) Inspect(ctx context.Context, snapshot *catalog.Snapshot, q Ques
 }
 
 // number returns an identity's number, and lists the identity if it is new.
-func (in *inspector) number(key identity.Key) Number {
+func (in *inspector) number(key identity.Key) api.Number {
 	if in.numbers[key] == 0 {
-		in.numbers[key] = Number(len(in.Identities) + 1)
-		in.Identities = append(in.Identities, Identity{Number: in.numbers[key], Key: key})
+		in.numbers[key] = api.Number(len(in.Identities) + 1)
+		in.Identities = append(in.Identities, api.Identity{Number: in.numbers[key], Key: key})
 	}
 	return in.numbers[key]
 }
@@ -151,10 +152,10 @@ func (in *inspector) withPausedResumed() *catalog.Snapshot {
 
 func (in *inspector) listImpressions(limit int) {
 	newestFirst := slices.SortedFunc(maps.Keys(in.timeline), func(a, b moment) int { return cmp.Or(cmp.Compare(b.at, a.at), cmp.Compare(b.id, a.id)) })
-	in.ImpressionsTotal, in.Impressions = len(newestFirst), []Impression{}
+	in.ImpressionsTotal, in.Impressions = len(newestFirst), []api.Impression{}
 	for _, m := range newestFirst[:min(limit, len(newestFirst))] {
 		p := in.timeline[m]
-		shown := Impression{At: millisecondOf(p.At), Labels: append([]policy.Label{}, in.labels.of(p.Impression)...), Counts: p.counts}
+		shown := api.Impression{At: millisecondOf(p.At), Labels: append([]policy.Label{}, in.labels.of(p.Impression)...), Counts: p.counts}
 		if ref, known := in.snapshot.Lookup(p.Package); known {
 			shown.Ref = &ref
 		}

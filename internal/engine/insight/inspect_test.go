@@ -10,6 +10,7 @@ import (
 	"example.com/capline/internal/engine/insight"
 	"example.com/capline/internal/testing/must"
 	"example.com/capline/internal/testing/oracle"
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/exposure"
@@ -17,7 +18,7 @@ import (
 	"example.com/capline/pkg/policy"
 )
 
-func (w *world) inspect(names ...string) insight.Inspection {
+func (w *world) inspect(names ...string) api.Inspection {
 	question := insight.Question{Limit: 10}
 	for _, name := range names {
 		question.Identities = append(question.Identities, []identity.Key{keyOf(name)})
@@ -34,26 +35,26 @@ func TestAnInspectionExplainsEachKindOfStanding(t *testing.T) {
 		policy policy.Policy
 		// shown holds the identities of one impression an hour, up to an hour ago.
 		shown, asked  string
-		state         insight.State
+		state         api.State
 		count, linked int
 		lifts         time.Duration
 		says          string
 	}{
-		"below the maximum": {limit(3, "1d"), "a ab", "ab", insight.Free, 2, 0, 0, "1 more will reach it"},
-		"at the maximum":    {limit(3, "1d"), "ab a ab", "ab", insight.Capped, 3, 0, 12 * time.Hour, "until 2026-11-04 00:00:00 UTC: the window holds 3"},
-		"out of the window": {limit(2, "2h"), "a a a", "a", insight.Free, 1, 0, 0, "holds 1 impression,"},
-		"in a time zone":    {local, "a", "a", insight.Capped, 1, 0, 3 * time.Hour, "2026-11-04 00:00:00 JST"},
-		"never together":    {limit(3, "1d"), "a b a b", "ab", insight.Free, 4, 0, 0, "No impression has carried #1 or #2 together"},
-		"apart since":       {limit(3, "1d"), "ab a b", "ab", insight.Free, 3, 0, 0, "The next one that does will cap them"},
-		"through another":   {limit(3, "1d"), "b b ab", "a", insight.Capped, 3, 2, 12 * time.Hour, "includes 2 impressions of #2, which you did not ask about"},
-		"one of two":        {limit(2, "1d"), "ab a", "ab", insight.Capped, 2, 0, 12 * time.Hour, "only for requests that carry #1"},
-		"only the other":    {limit(3, "1d"), "ab b b", "a", insight.Free, 1, 0, 0, "also carries #2 is refused"},
-		"cooling down":      {cooling, "a a", "a", insight.CoolingDown, 2, 0, 30 * time.Minute, "cooldown of 90m after the impression at 2026-11-03 11:00:00 UTC"},
-		"cooled down":       {cooling, "a b", "a", insight.Free, 1, 0, 0, "is over"},
-		"beyond a cooldown": {both, "a a", "a", insight.Capped, 2, 0, 12 * time.Hour, "the maximum is 2"},
-		"paused":            {paused, "a a", "a", insight.Paused, 2, 0, 12 * time.Hour, "would cap this user until"},
-		"paused and below":  {paused, "a", "a", insight.Paused, 1, 0, 0, "would not cap"},
-		"after a campaign":  {ended, "a a", "a", insight.Free, 2, 0, 0, "campaign ended"},
+		"below the maximum": {limit(3, "1d"), "a ab", "ab", api.Free, 2, 0, 0, "1 more will reach it"},
+		"at the maximum":    {limit(3, "1d"), "ab a ab", "ab", api.Capped, 3, 0, 12 * time.Hour, "until 2026-11-04 00:00:00 UTC: the window holds 3"},
+		"out of the window": {limit(2, "2h"), "a a a", "a", api.Free, 1, 0, 0, "holds 1 impression,"},
+		"in a time zone":    {local, "a", "a", api.Capped, 1, 0, 3 * time.Hour, "2026-11-04 00:00:00 JST"},
+		"never together":    {limit(3, "1d"), "a b a b", "ab", api.Free, 4, 0, 0, "No impression has carried #1 or #2 together"},
+		"apart since":       {limit(3, "1d"), "ab a b", "ab", api.Free, 3, 0, 0, "The next one that does will cap them"},
+		"through another":   {limit(3, "1d"), "b b ab", "a", api.Capped, 3, 2, 12 * time.Hour, "includes 2 impressions of #2, which you did not ask about"},
+		"one of two":        {limit(2, "1d"), "ab a", "ab", api.Capped, 2, 0, 12 * time.Hour, "only for requests that carry #1"},
+		"only the other":    {limit(3, "1d"), "ab b b", "a", api.Free, 1, 0, 0, "also carries #2 is refused"},
+		"cooling down":      {cooling, "a a", "a", api.CoolingDown, 2, 0, 30 * time.Minute, "cooldown of 90m after the impression at 2026-11-03 11:00:00 UTC"},
+		"cooled down":       {cooling, "a b", "a", api.Free, 1, 0, 0, "is over"},
+		"beyond a cooldown": {both, "a a", "a", api.Capped, 2, 0, 12 * time.Hour, "the maximum is 2"},
+		"paused":            {paused, "a a", "a", api.Paused, 2, 0, 12 * time.Hour, "would cap this user until"},
+		"paused and below":  {paused, "a", "a", api.Paused, 1, 0, 0, "would not cap"},
+		"after a campaign":  {ended, "a a", "a", api.Free, 2, 0, 0, "campaign ended"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, putPolicy(campaign, c.policy), putPackage(display, campaign, advertiser))
@@ -73,11 +74,11 @@ func TestAnInspectionExplainsEachKindOfStanding(t *testing.T) {
 			if text := s.Explanation + strings.Join(in.Notes, " "); !strings.Contains(text, c.says) {
 				t.Errorf("%q does not say %q", text, c.says)
 			}
-			marked := slices.DeleteFunc(in.Impressions, func(i insight.Impression) bool { return !slices.Contains(i.Counts, campaign) })
+			marked := slices.DeleteFunc(in.Impressions, func(i api.Impression) bool { return !slices.Contains(i.Counts, campaign) })
 			if c.policy.Max > 0 && len(marked) != c.count {
 				t.Errorf("the timeline marks %d impressions, not %d", len(marked), c.count)
 			}
-			if other := in.Labels[1]; other.Label != advertiser || other.State != insight.NoPolicy {
+			if other := in.Labels[1]; other.Label != advertiser || other.State != api.NoPolicy {
 				t.Errorf("the label without a policy is %+v", other)
 			}
 		})
@@ -112,7 +113,7 @@ func TestAnInspectionFindsStoredStateThatIsWrong(t *testing.T) {
 		t.Fatal(err)
 	}
 	in := w.inspect("a")
-	want := []insight.Difference{{Identity: 1, Field: display.Field(), Expected: noon.Add(12 * time.Hour)}, {Identity: 1, Field: stray.Field(), Stored: noon.Add(time.Hour)}}
+	want := []api.Difference{{Identity: 1, Field: display.Field(), Expected: noon.Add(12 * time.Hour)}, {Identity: 1, Field: stray.Field(), Stored: noon.Add(time.Hour)}}
 	if in.Stored.Agrees || !slices.Equal(in.Stored.Differences, want) || in.Labels[0].StoredAgrees || !in.Labels[1].StoredAgrees {
 		t.Errorf("got %+v and %+v", in.Stored, in.Labels)
 	}
@@ -129,7 +130,7 @@ func TestAnInspectionGivesTheOraclesExpiryForAnyIdentity(t *testing.T) {
 			name := fmt.Sprint(seed, "-", user, "-", 0)
 			var got int64
 			for _, s := range w.inspect(name).Labels {
-				if got = max(0, s.Until.Unix()); s.State == insight.Capped && s.Count < p.Max || s.State == insight.Free && s.Count >= p.Max {
+				if got = max(0, s.Until.Unix()); s.State == api.Capped && s.Count < p.Max || s.State == api.Free && s.Count >= p.Max {
 					t.Errorf("%s: the count does not explain %+v", name, s)
 				}
 			}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/exposure"
 	"example.com/capline/pkg/policy"
@@ -22,12 +23,12 @@ var frequencyBounds = [...]int{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 15, 20, 30
 // period is some days in a time zone.
 type period struct {
 	zone     *time.Location
-	from, to Date
+	from, to api.Date
 }
 
-func newPeriod(scope Scope, zoneName string) (period, error) {
+func newPeriod(scope api.Scope, zoneName string) (period, error) {
 	zone, err := policy.LoadZone(zoneName)
-	p := period{zone, *cmp.Or(scope.From, new(Date(math.MinInt32))), *cmp.Or(scope.To, new(Date(math.MaxInt32)))}
+	p := period{zone, *cmp.Or(scope.From, new(api.Date(math.MinInt32))), *cmp.Or(scope.To, new(api.Date(math.MaxInt32)))}
 	if p.from > p.to {
 		return p, &policy.FieldError{Field: "to", Err: errors.New("the last day is before the first")}
 	}
@@ -35,22 +36,22 @@ func newPeriod(scope Scope, zoneName string) (period, error) {
 }
 
 // day returns an impression's day, and whether it is in the period.
-func (p period) day(i exposure.Impression) (Date, bool) {
+func (p period) day(i exposure.Impression) (api.Date, bool) {
 	day := dateOf(i.At, p.zone)
 	return day, p.from <= day && day <= p.to
 }
 
 type cell struct {
-	day Date
+	day api.Date
 	pkg catalog.Fingerprint
 }
 
 // ledger holds a report's sums. They grow with packages and days, never with users or impressions.
 type ledger struct {
-	packages map[catalog.Fingerprint]Delivery
-	days     map[Date]Delivery
+	packages map[catalog.Fingerprint]api.Delivery
+	days     map[api.Date]api.Delivery
 	// cells is nil unless rows are wanted.
-	cells map[cell]Delivery
+	cells map[cell]api.Delivery
 
 	frequency                    [len(frequencyBounds)]int64
 	capped, fullLogs, unreadable int64
@@ -59,23 +60,23 @@ type ledger struct {
 }
 
 func newLedger(rows bool) *ledger {
-	l := &ledger{packages: map[catalog.Fingerprint]Delivery{}, days: map[Date]Delivery{}}
+	l := &ledger{packages: map[catalog.Fingerprint]api.Delivery{}, days: map[api.Date]api.Delivery{}}
 	if rows {
-		l.cells = map[cell]Delivery{}
+		l.cells = map[cell]api.Delivery{}
 	}
 	return l
 }
 
-func (l *ledger) add(at cell, d Delivery) {
-	l.packages[at.pkg], l.days[at.day] = l.packages[at.pkg].plus(d), l.days[at.day].plus(d)
-	if l.cells != nil && len(l.cells) <= MaxRows {
-		l.cells[at] = l.cells[at].plus(d)
+func (l *ledger) add(at cell, d api.Delivery) {
+	l.packages[at.pkg], l.days[at.day] = l.packages[at.pkg].Plus(d), l.days[at.day].Plus(d)
+	if l.cells != nil && len(l.cells) <= api.MaxRows {
+		l.cells[at] = l.cells[at].Plus(d)
 	}
 }
 
 func (l *ledger) checkSize() error {
-	if len(l.cells) > MaxRows {
-		return &policy.FieldError{Field: "rows", Err: fmt.Errorf("this report has more than %d rows: ask for fewer days, with from and to", MaxRows)}
+	if len(l.cells) > api.MaxRows {
+		return &policy.FieldError{Field: "rows", Err: fmt.Errorf("this report has more than %d rows: ask for fewer days, with from and to", api.MaxRows)}
 	}
 	return nil
 }
@@ -89,44 +90,50 @@ func (l *ledger) addIdentity(impressions int) {
 }
 
 // fill writes the sums into a report.
-func (l *ledger) fill(report *Report, snapshot *catalog.Snapshot) {
+func (l *ledger) fill(report *api.Report, snapshot *catalog.Snapshot) {
 	report.CappedNow = l.capped
-	report.Frequency, report.Sellers, report.Packages, report.Days = []Frequency{}, []SellerDelivery{}, []PackageDelivery{}, []DayDelivery{}
+	report.Frequency, report.Sellers, report.Packages, report.Days = []api.Frequency{}, []api.SellerDelivery{}, []api.PackageDelivery{}, []api.DayDelivery{}
 	from, bars := 1, 0
 	for bar, to := range frequencyBounds {
-		report.Frequency = append(report.Frequency, Frequency{from, to, l.frequency[bar]})
+		report.Frequency = append(report.Frequency, api.Frequency{From: from, To: to, Identities: l.frequency[bar]})
 		if from = to + 1; l.frequency[bar] > 0 {
 			report.Reached, bars = report.Reached+l.frequency[bar], bar+1
 		}
 	}
 	report.Frequency = report.Frequency[:bars]
 
-	sellers := map[seller.URL]Delivery{}
+	sellers := map[seller.URL]api.Delivery{}
 	for f, d := range l.packages {
 		ref, _ := snapshot.Lookup(f) // Only a registered package has a label.
-		report.Packages = append(report.Packages, PackageDelivery{ref, d})
-		sellers[ref.Seller], report.Delivery = sellers[ref.Seller].plus(d), report.plus(d)
+		report.Packages = append(report.Packages, api.PackageDelivery{Ref: ref, Delivery: d})
+		sellers[ref.Seller], report.Delivery = sellers[ref.Seller].Plus(d), report.Plus(d)
 	}
-	slices.SortFunc(report.Packages, func(a, b PackageDelivery) int {
+	slices.SortFunc(report.Packages, func(a, b api.PackageDelivery) int {
 		return cmp.Or(cmp.Compare(b.Impressions, a.Impressions), compareRefs(a.Ref, b.Ref))
 	})
 	for _, url := range slices.Sorted(maps.Keys(sellers)) {
-		report.Sellers = append(report.Sellers, SellerDelivery{url, sellers[url]})
+		report.Sellers = append(report.Sellers, api.SellerDelivery{Seller: url, Delivery: sellers[url]})
 	}
-	slices.SortStableFunc(report.Sellers, func(a, b SellerDelivery) int { return cmp.Compare(b.Impressions, a.Impressions) })
+	slices.SortStableFunc(report.Sellers, func(a, b api.SellerDelivery) int { return cmp.Compare(b.Impressions, a.Impressions) })
 
 	if days := slices.Sorted(maps.Keys(l.days)); len(days) > 0 {
 		for day := days[0]; day <= days[len(days)-1]; day++ {
-			report.Days = append(report.Days, DayDelivery{day, l.days[day]})
+			report.Days = append(report.Days, api.DayDelivery{Day: day, Delivery: l.days[day]})
 		}
 	}
 	for at, d := range l.cells {
 		ref, _ := snapshot.Lookup(at.pkg)
-		report.Rows = append(report.Rows, Row{at.day, PackageDelivery{ref, d}})
+		report.Rows = append(report.Rows, api.Row{Day: at.day, PackageDelivery: api.PackageDelivery{Ref: ref, Delivery: d}})
 	}
-	slices.SortFunc(report.Rows, func(a, b Row) int { return cmp.Or(cmp.Compare(a.Day, b.Day), compareRefs(a.Ref, b.Ref)) })
+	slices.SortFunc(report.Rows, func(a, b api.Row) int { return cmp.Or(cmp.Compare(a.Day, b.Day), compareRefs(a.Ref, b.Ref)) })
 }
 
 func compareRefs(a, b catalog.Ref) int {
 	return cmp.Or(cmp.Compare(a.Seller, b.Seller), cmp.Compare(a.ID, b.ID))
+}
+
+// dateOf returns the day on which a Unix millisecond falls in a time zone.
+func dateOf(at int64, zone *time.Location) api.Date {
+	_, offset := time.UnixMilli(at).In(zone).Zone()
+	return api.Date((at/1000 + int64(offset)) / (24 * 60 * 60))
 }

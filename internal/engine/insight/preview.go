@@ -10,45 +10,12 @@ import (
 	"time"
 
 	"example.com/capline/internal/engine/cohort"
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/exposure"
 	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/policy"
 )
-
-// Preview is what some changes would do to cap state if they were made now.
-//
-// It counts identities by their entries, as Identity Match sees them: one that
-// another label holds for longer on the same packages is not affected. An
-// identity counts under each effect that it has on any package.
-type Preview struct {
-	At       time.Time        `json:"at"`
-	Revision catalog.Revision `json:"revision"`
-	// Exact says that everyone was read. Otherwise the share Sampled of them was, UsersRead in all.
-	Exact     bool    `json:"exact"`
-	Sampled   float64 `json:"sampled"`
-	UsersRead int64   `json:"users_read"`
-
-	// Identities have an impression of a package that has or had a label which the changes touch.
-	Identities Estimate `json:"identities"`
-	// Changed identities have at least one of the four effects.
-	Changed     Estimate `json:"changed"`
-	NewlyCapped Estimate `json:"newly_capped"`
-	Freed       Estimate `json:"freed"`
-	Longer      Estimate `json:"longer"`
-	Shorter     Estimate `json:"shorter"`
-
-	// Labels holds up to 100 of the LabelsTouched that cap someone, those that change most first.
-	Labels        []LabelPreview `json:"labels"`
-	LabelsTouched int            `json:"labels_touched"`
-}
-
-// LabelPreview is how many identities one label's own policy caps.
-type LabelPreview struct {
-	Label  policy.Label `json:"fcap_key"`
-	Before Estimate     `json:"capped_before"`
-	After  Estimate     `json:"capped_after"`
-}
 
 const maxPreviewLabels = 100
 
@@ -74,19 +41,19 @@ type previewer struct {
 }
 
 // Preview works out what a proposal would do to the catalog in a snapshot.
-func (r *Reader) Preview(ctx context.Context, snapshot *catalog.Snapshot, proposal Proposal, progress Progress) (Preview, error) {
+func (r *Reader) Preview(ctx context.Context, snapshot *catalog.Snapshot, proposal Proposal, progress Progress) (api.Preview, error) {
 	turn := r.samples
 	if proposal.Exact {
 		turn = r.walks
 	}
 	if err := turn.Acquire(ctx, 1); err != nil {
-		return Preview{}, err
+		return api.Preview{}, err
 	}
 	defer turn.Release(1)
 
 	p, err := newPreviewer(snapshot, proposal.Changes, r.logs.Now())
 	if err != nil {
-		return Preview{}, err
+		return api.Preview{}, err
 	}
 	who := cohort.Labelled(r.logs, p.after, slices.Collect(maps.Keys(p.labels))...)
 	read := sample{chance: 1}
@@ -96,7 +63,7 @@ func (r *Reader) Preview(ctx context.Context, snapshot *catalog.Snapshot, propos
 		read, err = r.walkSample(ctx, who, p.newVisitor)
 	}
 	if err != nil {
-		return Preview{}, err
+		return api.Preview{}, err
 	}
 	return p.result(read), nil
 }
@@ -181,19 +148,19 @@ func (p *previewer) addUser(judge *judge, members []member, counts map[*sampleSu
 	clear(counts)
 }
 
-func (p *previewer) result(read sample) Preview {
-	estimate := func(s sampleSum) Estimate { return s.estimate(read.chance, p.everyone) }
-	labels := []LabelPreview{}
+func (p *previewer) result(read sample) api.Preview {
+	estimate := func(s sampleSum) api.Estimate { return s.estimate(read.chance, p.everyone) }
+	labels := []api.LabelPreview{}
 	for label, sums := range p.labels {
 		if sums[0].sum+sums[1].sum > 0 {
-			labels = append(labels, LabelPreview{label, estimate(sums[0]), estimate(sums[1])})
+			labels = append(labels, api.LabelPreview{Label: label, Before: estimate(sums[0]), After: estimate(sums[1])})
 		}
 	}
-	moved := func(l LabelPreview) int64 { return max(l.After.Value-l.Before.Value, l.Before.Value-l.After.Value) }
-	slices.SortFunc(labels, func(a, b LabelPreview) int {
+	moved := func(l api.LabelPreview) int64 { return max(l.After.Value-l.Before.Value, l.Before.Value-l.After.Value) }
+	slices.SortFunc(labels, func(a, b api.LabelPreview) int {
 		return cmp.Or(cmp.Compare(moved(b), moved(a)), cmp.Compare(a.Label, b.Label))
 	})
-	return Preview{
+	return api.Preview{
 		At: p.now.UTC().Truncate(time.Millisecond), Revision: p.before.Revision(), Exact: read.chance == 1, Sampled: read.chance, UsersRead: read.Done,
 		Identities: estimate(p.everyone), Changed: estimate(p.effects[changed]),
 		NewlyCapped: estimate(p.effects[newlyCapped]), Freed: estimate(p.effects[freed]),

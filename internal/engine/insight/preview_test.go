@@ -9,18 +9,19 @@ import (
 	"example.com/capline/internal/testing/must"
 	"example.com/capline/internal/testing/oracle"
 	"example.com/capline/internal/testing/testkit"
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/policy"
 )
 
 // effectsOf lists newly capped, freed, longer, shorter and changed.
-func effectsOf(p insight.Preview) [5]insight.Estimate {
-	return [5]insight.Estimate{p.NewlyCapped, p.Freed, p.Longer, p.Shorter, p.Changed}
+func effectsOf(p api.Preview) [5]api.Estimate {
+	return [5]api.Estimate{p.NewlyCapped, p.Freed, p.Longer, p.Shorter, p.Changed}
 }
 
 // observe counts the effects between two states, on the packages that are active afterwards.
-func observe(before, after oracle.State, snapshot *catalog.Snapshot) (counts [5]insight.Estimate) {
+func observe(before, after oracle.State, snapshot *catalog.Snapshot) (counts [5]api.Estimate) {
 	active := map[catalog.Field]bool{}
 	for p := range snapshot.Packages(catalog.Ref{}) {
 		active[p.Field()] = p.Status == policy.Active
@@ -97,7 +98,7 @@ func TestACapThatAnotherLabelOutlastsChangesNothing(t *testing.T) {
 	w := newWorld(t, putPolicy(advertiser, limit(1, "7d")), putPackage(display, campaign, advertiser))
 	w.show(time.Hour, display, "a", "b")
 	p := must.Get(w.reader(insight.Config{}).Preview(t.Context(), w.snapshot, insight.Proposal{Changes: []catalog.Change{putPolicy(campaign, limit(1, "1d"))}}, quietly))
-	if p.Changed.Value != 0 || p.Identities.Value != 2 || len(p.Labels) != 1 || p.Labels[0] != (insight.LabelPreview{Label: campaign, After: insight.Estimate{Value: 2}}) {
+	if p.Changed.Value != 0 || p.Identities.Value != 2 || len(p.Labels) != 1 || p.Labels[0] != (api.LabelPreview{Label: campaign, After: api.Estimate{Value: 2}}) {
 		t.Errorf("got %+v", p)
 	}
 }
@@ -118,7 +119,7 @@ func TestASamplesMarginHoldsTheExactNumberNineteenTimesInTwenty(t *testing.T) {
 			if sampled.Exact || sampled.UsersRead > exact.UsersRead/2 || config.SampleSize > 1 && sampled.NewlyCapped.Margin > exact.NewlyCapped.Value/4 {
 				t.Fatalf("%+v is no useful sample of %+v", sampled, exact)
 			}
-			for i, pair := range [][2]insight.Estimate{{sampled.NewlyCapped, exact.NewlyCapped}, {sampled.Shorter, exact.Shorter}, {sampled.Identities, exact.Identities}} {
+			for i, pair := range [][2]api.Estimate{{sampled.NewlyCapped, exact.NewlyCapped}, {sampled.Shorter, exact.Shorter}, {sampled.Identities, exact.Identities}} {
 				if off := pair[0].Value - pair[1].Value; max(off, -off) > pair[0].Margin {
 					missed[i]++
 				}
@@ -157,7 +158,7 @@ func BenchmarkAMillionImpressions(b *testing.B) {
 		"exact preview": func() {
 			must.Get(reader.Preview(b.Context(), w.snapshot, insight.Proposal{Changes: changes, Exact: true}, quietly))
 		},
-		"report": func() { must.Get(reader.Report(b.Context(), w.snapshot, insight.Scope{Label: campaign}, nil, quietly)) },
+		"report": func() { must.Get(reader.Report(b.Context(), w.snapshot, api.Scope{Label: campaign}, nil, quietly)) },
 	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {

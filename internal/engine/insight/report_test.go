@@ -15,6 +15,7 @@ import (
 	"example.com/capline/internal/engine/insight"
 	"example.com/capline/internal/testing/must"
 	"example.com/capline/internal/testing/oracle"
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/identity"
@@ -78,15 +79,15 @@ func TestAReportEqualsAnIndependentCount(t *testing.T) {
 		w.change(20*time.Hour, putPolicy(campaign, p))
 		policies := slices.DeleteFunc(slices.Clone(w.Changes), func(c catalog.Change) bool { return c.Label != campaign })
 		w.add(roughen(seed, traffic(seed, noon.Add(-time.Hour), 4*day, 20, 16, display, video, audio, stray))...)
-		scope, from, to := insight.Scope{Label: campaign, Rows: true}, "", "9"
+		scope, from, to := api.Scope{Label: campaign, Rows: true}, "", "9"
 		if seed%2 == 1 {
-			scope.From, scope.To, from, to = new(insight.Date), new(insight.Date), "2026-11-01", "2026-11-02"
+			scope.From, scope.To, from, to = new(api.Date), new(api.Date), "2026-11-01", "2026-11-02"
 			if err := errors.Join(scope.From.UnmarshalText([]byte(from)), scope.To.UnmarshalText([]byte(to))); err != nil {
 				t.Fatal(err)
 			}
 		}
 
-		all, want, frequency, capped := w.Impressions(), map[string]insight.Delivery{}, map[identity.Key]int{}, int64(0)
+		all, want, frequency, capped := w.Impressions(), map[string]api.Delivery{}, map[identity.Key]int{}, int64(0)
 		for _, i := range all {
 			date := time.UnixMilli(i.At).In(zone).Format(time.DateOnly)
 			if !slices.Contains(i.Labels, campaign) || date < from || date > to {
@@ -133,8 +134,8 @@ func TestAReportEqualsAnIndependentCount(t *testing.T) {
 	}
 }
 
-func flatten(report insight.Report) map[string]insight.Delivery {
-	flat := map[string]insight.Delivery{"all": report.Delivery}
+func flatten(report api.Report) map[string]api.Delivery {
+	flat := map[string]api.Delivery{"all": report.Delivery}
 	for _, d := range report.Days {
 		flat[d.Day.String()] = d.Delivery
 	}
@@ -156,7 +157,7 @@ func TestNoSellerIsLateForACapThatDidNotYetExist(t *testing.T) {
 	for _, ago := range []time.Duration{3 * time.Hour, 2 * time.Hour, 58 * time.Minute, time.Minute} {
 		w.show(ago, display, "a")
 	}
-	report := must.Get(w.reader(insight.Config{}).Report(t.Context(), w.snapshot, insight.Scope{Label: campaign}, w.Changes[1:], quietly))
+	report := must.Get(w.reader(insight.Config{}).Report(t.Context(), w.snapshot, api.Scope{Label: campaign}, w.Changes[1:], quietly))
 	if report.Over != 3 || report.Late != 1 || !strings.Contains(strings.Join(report.Notes, ""), "1 of the over-delivered impressions: they are from before 2026-11-03 11:00:00 UTC") {
 		t.Errorf("got %+v", report)
 	}
@@ -167,8 +168,8 @@ func TestTwoSellersMayUseOneIDForContextOnlyImpressions(t *testing.T) {
 	for _, ref := range []catalog.Ref{display, audio, display} {
 		w.add(event.Exposure{ID: "1", At: noon.UnixMilli(), Package: ref})
 	}
-	report := must.Get(w.reader(insight.Config{}).Report(t.Context(), w.snapshot, insight.Scope{Label: campaign}, nil, quietly))
-	if report.Delivery != (insight.Delivery{Impressions: 2, ContextOnly: 2}) || !strings.Contains(strings.Join(report.Notes, ""), "no active policy") {
+	report := must.Get(w.reader(insight.Config{}).Report(t.Context(), w.snapshot, api.Scope{Label: campaign}, nil, quietly))
+	if report.Delivery != (api.Delivery{Impressions: 2, ContextOnly: 2}) || !strings.Contains(strings.Join(report.Notes, ""), "no active policy") {
 		t.Errorf("got %+v", report)
 	}
 }
@@ -176,7 +177,7 @@ func TestTwoSellersMayUseOneIDForContextOnlyImpressions(t *testing.T) {
 func TestLongWorkTakesTurnsAndStopsWhenItsCallerLeaves(t *testing.T) {
 	w := newWorld(t, putPolicy(campaign, limit(1, "1d")), putPackage(display, campaign))
 	w.add(traffic(1, noon, day, 2000, 1, display)...)
-	reader, scope := w.reader(insight.Config{}), insight.Scope{Label: campaign}
+	reader, scope := w.reader(insight.Config{}), api.Scope{Label: campaign}
 	ctx, leave := context.WithCancel(t.Context())
 	var read int64
 	_, err := reader.Report(ctx, w.snapshot, scope, nil, func(done, _ int64) {
@@ -205,8 +206,8 @@ func TestNoCellOfACSVIsAFormula(t *testing.T) {
 		"=1+1": "'=1+1", "+1": "'+1", "-1": "'-1", "@SUM(A1)": "'@SUM(A1)", "a;=1+1": "a;'=1+1", "＝1": "'＝1", `pkg-1, "é"`: `pkg-1, "é"`,
 	} {
 		var text strings.Builder
-		report := insight.Report{Packages: []insight.PackageDelivery{{Ref: catalog.Ref{Seller: display.Seller, ID: id}, Delivery: insight.Delivery{Impressions: 1200}}}}
-		if err := report.WriteCSV(&text, insight.ByPackage); err != nil {
+		report := api.Report{Packages: []api.PackageDelivery{{Ref: catalog.Ref{Seller: display.Seller, ID: id}, Delivery: api.Delivery{Impressions: 1200}}}}
+		if err := report.WriteCSV(&text, api.ByPackage); err != nil {
 			t.Fatal(err)
 		}
 		if rows := must.Get(csv.NewReader(strings.NewReader(text.String())).ReadAll()); !slices.Equal(rows[1], []string{"https://a.example/", want, "1200", "0", "0", "0"}) {
@@ -220,7 +221,7 @@ func BenchmarkReportOnAFullLog(b *testing.B) {
 		w := heavyWorld(b, most)
 		b.Run(fmt.Sprint("max ", most), func(b *testing.B) {
 			for b.Loop() {
-				must.Get(w.reader(insight.Config{}).Report(b.Context(), w.snapshot, insight.Scope{Label: campaign}, nil, quietly))
+				must.Get(w.reader(insight.Config{}).Report(b.Context(), w.snapshot, api.Scope{Label: campaign}, nil, quietly))
 			}
 		})
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"example.com/capline/internal/engine/cohort"
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/exposure"
 	"example.com/capline/pkg/policy"
@@ -28,14 +29,14 @@ type reporter struct {
 
 // Report reads every impression of a label. policies holds the changes that put
 // or deleted its policy, oldest first; without any, the present one always held.
-func (r *Reader) Report(ctx context.Context, snapshot *catalog.Snapshot, scope Scope, policies []catalog.Change, progress Progress) (Report, error) {
+func (r *Reader) Report(ctx context.Context, snapshot *catalog.Snapshot, scope api.Scope, policies []catalog.Change, progress Progress) (api.Report, error) {
 	p, hasPolicy := snapshot.Policy(scope.Label)
 	days, err := newPeriod(scope, p.TimeZone)
 	if err != nil {
-		return Report{}, err
+		return api.Report{}, err
 	}
 	if err := r.walks.Acquire(ctx, 1); err != nil {
-		return Report{}, err
+		return api.Report{}, err
 	}
 	defer r.walks.Release(1)
 
@@ -43,18 +44,18 @@ func (r *Reader) Report(ctx context.Context, snapshot *catalog.Snapshot, scope S
 	who, labels := cohort.Labelled(r.logs, snapshot, scope.Label), newLabeller(snapshot)
 	err = r.distinctContextOnly(ctx, who.Packages(), func(i exposure.Impression) {
 		if day, inPeriod := days.day(i); inPeriod && labels.has(i, scope.Label) {
-			rep.ledger.add(cell{day, i.Package}, Delivery{Impressions: 1, ContextOnly: 1})
+			rep.ledger.add(cell{day, i.Package}, api.Delivery{Impressions: 1, ContextOnly: 1})
 		}
 	}, progress)
 	if err == nil {
 		err = r.walkAll(ctx, who, progress, rep.newVisitor)
 	}
 	if err := cmp.Or(err, rep.ledger.checkSize()); err != nil {
-		return Report{}, err
+		return api.Report{}, err
 	}
 
 	oldest := dateOf(rep.now.Add(-time.Duration(r.logs.Retention())).UnixMilli(), days.zone)
-	report := Report{
+	report := api.Report{
 		Label: scope.Label, At: rep.now.UTC().Truncate(time.Millisecond), Revision: snapshot.Revision(), TimeZone: days.zone.String(),
 		From: *cmp.Or(scope.From, new(min(oldest, days.to))), To: *cmp.Or(scope.To, new(max(dateOf(rep.now.UnixMilli(), days.zone), days.from))),
 	}
@@ -70,7 +71,7 @@ func (r *Reader) Report(ctx context.Context, snapshot *catalog.Snapshot, scope S
 type entry struct {
 	at int64
 	cell
-	Delivery
+	api.Delivery
 }
 
 func (rep *reporter) newVisitor() cohort.Visitor {

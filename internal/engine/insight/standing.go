@@ -3,30 +3,31 @@ package insight
 import (
 	"slices"
 
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/exposure"
 	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/policy"
 )
 
 // standing works out one label. rule is nil if it has no policy.
-func (in *inspector) standing(label policy.Label, rule *policy.Rule) Standing {
-	s := Standing{Label: label, State: NoPolicy, Count: len(in.byLabel[label])}
+func (in *inspector) standing(label policy.Label, rule *policy.Rule) api.Standing {
+	s := api.Standing{Label: label, State: api.NoPolicy, Count: len(in.byLabel[label])}
 	p, exists := in.snapshot.Policy(label)
 	if !exists {
 		s.Explanation = "The label has no policy, so it caps nobody."
 		return s
 	}
-	s.Policy, s.State = &p, Free
+	s.Policy, s.State = &p, api.Free
 	var until int64
 	for _, key := range in.asked {
 		until = max(until, cappedUntil(in.history.Caps(key), label))
 	}
 	var through []identity.Key
 	if decider, found := in.decider(label, until); found {
-		s.State, s.Until, s.CappedBy = Capped, secondOf(until), millisecondOf(decider.At)
+		s.State, s.Until, s.CappedBy = api.Capped, secondOf(until), millisecondOf(decider.At)
 		// Before it has counted anything, a tally holds the cooldown alone.
 		if tally := rule.Tally(decider.At); tally.Until() == until {
-			s.State = CoolingDown
+			s.State = api.CoolingDown
 		} else {
 			through = in.countLinked(&s, rule, decider)
 		}
@@ -37,7 +38,7 @@ func (in *inspector) standing(label policy.Label, rule *policy.Rule) Standing {
 	}
 	s.Explanation = in.explain(s, through)
 	if p.Status == policy.Paused {
-		s.State = Paused
+		s.State = api.Paused
 	}
 	return s
 }
@@ -60,7 +61,7 @@ func (in *inspector) decider(label policy.Label, until int64) (exposure.Impressi
 
 // countLinked counts the impressions that reach a cap only through the
 // decider's other identities, and returns those identities.
-func (in *inspector) countLinked(s *Standing, rule *policy.Rule, decider exposure.Impression) (through []identity.Key) {
+func (in *inspector) countLinked(s *api.Standing, rule *policy.Rule, decider exposure.Impression) (through []identity.Key) {
 	others := slices.Collect(decider.Identities.Without(func(key identity.Key) bool { return slices.Contains(in.asked, key) }).All())
 	var linked []exposure.Impression
 	for i := range in.history.Impressions(others...) {

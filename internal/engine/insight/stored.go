@@ -4,29 +4,28 @@ import (
 	"maps"
 	"slices"
 
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/capstate"
 	"example.com/capline/pkg/catalog"
+	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/policy"
 )
 
 // maxDifferences is the most wrong entries that an inspection lists.
 const maxDifferences = 20
 
-// lastSecond is the end of the year 9999, the latest time that JSON can hold. It stands for an entry that never expires.
-const lastSecond = 253402300799
-
 // compareStored holds each asked identity's entries against its caps, and returns the fields that are wrong.
 func (in *inspector) compareStored(stored [][]capstate.Entry) map[catalog.Field]bool {
 	var planner capstate.Planner
 	planner.Use(in.snapshot)
-	in.Stored.Differences = []Difference{}
+	in.Stored.Differences = []api.Difference{}
 	wrong := map[catalog.Field]bool{}
 	for n, key := range in.asked {
 		inForce := slices.DeleteFunc(slices.Clone(in.history.Caps(key)), func(c policy.Cap) bool { return in.snapshot.Rule(c.Label) == nil })
 		expected, held := expiries(planner.Plan(inForce)), map[catalog.Field]int64{}
 		for _, entry := range stored[n] {
 			if entry.ExpireAt > in.At.Unix() {
-				held[entry.Field] = min(entry.ExpireAt, lastSecond)
+				held[entry.Field] = min(entry.ExpireAt, event.LastSecond) // JSON holds no later time, and an entry may never expire.
 			}
 		}
 		in.Stored.Entries += len(held)
@@ -37,7 +36,7 @@ func (in *inspector) compareStored(stored [][]capstate.Entry) map[catalog.Field]
 				continue
 			}
 			if wrong[field], in.Stored.Wrong = true, in.Stored.Wrong+1; in.Stored.Wrong <= maxDifferences {
-				in.Stored.Differences = append(in.Stored.Differences, Difference{in.number(key), field, secondOf(held[field]), secondOf(expected[field])})
+				in.Stored.Differences = append(in.Stored.Differences, api.Difference{Identity: in.number(key), Field: field, Stored: secondOf(held[field]), Expected: secondOf(expected[field])})
 			}
 		}
 	}

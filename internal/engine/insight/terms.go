@@ -4,6 +4,7 @@ import (
 	"math"
 	"sort"
 
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/exposure"
 	"example.com/capline/pkg/policy"
@@ -73,8 +74,8 @@ func (r *referee) use(history *exposure.History) {
 func (r *referee) present() *capHistory { return r.caps[len(r.caps)-1] }
 
 // judge counts one impression.
-func (r *referee) judge(i exposure.Impression) Delivery {
-	d, n := Delivery{Impressions: 1}, r.terms.index(i.At)
+func (r *referee) judge(i exposure.Impression) api.Delivery {
+	d, n := api.Delivery{Impressions: 1}, r.terms.index(i.At)
 	for key := range i.Identities.All() {
 		if r.caps[n].until(key, i.At) <= i.At/1000 {
 			continue

@@ -7,34 +7,9 @@ import (
 	"time"
 
 	"example.com/capline/internal/engine/cohort"
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 )
-
-// Progress describes one sweep, running or finished.
-type Progress struct {
-	// The sweep is for the changes after revision From, up to revision To.
-	From catalog.Revision `json:"from_revision"`
-	To   catalog.Revision `json:"to_revision"`
-	// Labels and Erased count what those changes touched. Full says that the sweep reads everyone.
-	Labels int  `json:"labels"`
-	Erased int  `json:"identities_erased"`
-	Full   bool `json:"full"`
-
-	// Done of Users are compared. Users is 0 while they are being listed.
-	Done  int64 `json:"users_done"`
-	Users int64 `json:"users_total"`
-	// Raised entries were missing or too short. Lowered ones were too long or should not exist.
-	Raised  int64 `json:"entries_raised"`
-	Lowered int64 `json:"entries_lowered"`
-
-	StartedAt time.Time `json:"started_at"`
-	// FinishedAt is zero while the sweep runs.
-	FinishedAt  time.Time `json:"finished_at,omitzero"`
-	SecondsLeft float64   `json:"seconds_left"`
-}
-
-// Changed is the number of entries that were found wrong.
-func (p Progress) Changed() int64 { return p.Raised + p.Lowered }
 
 // Notes is the part of store.Store that keeps a sweeper's progress.
 type Notes interface {
@@ -57,20 +32,20 @@ type journal struct {
 	Base   catalog.Revision `json:"base"`
 	Cursor cohort.Position  `json:"cursor"`
 	// Sweeps is newest first.
-	Sweeps []Progress `json:"sweeps"`
+	Sweeps []api.Sweep `json:"sweeps"`
 }
 
-func (j *journal) current() *Progress { return &j.Sweeps[0] }
+func (j *journal) current() *api.Sweep { return &j.Sweeps[0] }
 
 // resumes reports whether the newest sweep was cut off, and belongs to a call from base.
 func (j *journal) resumes(base, latest catalog.Revision) bool {
 	return len(j.Sweeps) > 0 && j.current().FinishedAt.IsZero() && j.Base == base && j.current().To <= latest
 }
 
-func (j *journal) begin(base catalog.Revision, p Progress) {
-	finished := slices.DeleteFunc(j.Sweeps, func(p Progress) bool { return p.FinishedAt.IsZero() })
+func (j *journal) begin(base catalog.Revision, p api.Sweep) {
+	finished := slices.DeleteFunc(j.Sweeps, func(p api.Sweep) bool { return p.FinishedAt.IsZero() })
 	j.Base, j.Cursor = base, cohort.Position{}
-	j.Sweeps = append([]Progress{p}, finished[:min(len(finished), journalLength-1)]...)
+	j.Sweeps = append([]api.Sweep{p}, finished[:min(len(finished), journalLength-1)]...)
 }
 
 func (s *Sweeper) readJournal(ctx context.Context) (*journal, error) {
@@ -80,7 +55,7 @@ func (s *Sweeper) readJournal(ctx context.Context) (*journal, error) {
 	}
 	var j journal
 	if json.Unmarshal(values[0], &j) != nil || j.V != journalVersion {
-		j = journal{V: journalVersion, Sweeps: []Progress{}}
+		j = journal{V: journalVersion, Sweeps: []api.Sweep{}}
 	}
 	return &j, nil
 }
@@ -94,7 +69,7 @@ func (s *Sweeper) writeJournal(ctx context.Context, j *journal) error {
 }
 
 // Recent returns the latest sweeps, newest first, whichever process ran them.
-func (s *Sweeper) Recent(ctx context.Context) ([]Progress, error) {
+func (s *Sweeper) Recent(ctx context.Context) ([]api.Sweep, error) {
 	j, err := s.readJournal(ctx)
 	if err != nil {
 		return nil, err

@@ -5,6 +5,7 @@ import (
 
 	"example.com/capline/internal/engine/capfire"
 	"example.com/capline/internal/engine/count"
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/stream"
@@ -70,26 +71,16 @@ func (s *Service) handle(ctx context.Context, batch *stream.Batch) error {
 	return nil
 }
 
-// Status is how far cap state has followed the catalog.
-type Status struct {
-	// Revision is the catalog's.
-	Revision catalog.Revision `json:"revision"`
-	// Swept is the revision up to which cap state has been repaired.
-	Swept catalog.Revision `json:"swept_revision"`
-	// Sweeps is the latest ones, newest first.
-	Sweeps []Progress `json:"sweeps"`
-}
-
 // Status gives the same answer on every instance.
-func (s *Service) Status(ctx context.Context) (Status, error) {
+func (s *Service) Status(ctx context.Context) (api.SweepStatus, error) {
 	committed, err := s.kafka.Committed(ctx, stream.PolicyChanges, Program)
 	if err != nil {
-		return Status{}, err
+		return api.SweepStatus{}, err
 	}
 	snapshot, err := s.Catalog.Sync(ctx)
 	if err != nil {
-		return Status{}, err
+		return api.SweepStatus{}, err
 	}
 	sweeps, err := s.Recent(ctx)
-	return Status{snapshot.Revision(), catalog.Revision(committed[0]), sweeps}, err
+	return api.SweepStatus{Revision: snapshot.Revision(), Swept: catalog.Revision(committed[0]), Sweeps: sweeps}, err
 }

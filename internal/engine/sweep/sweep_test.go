@@ -8,6 +8,7 @@ import (
 
 	"example.com/capline/internal/engine/sweep"
 	"example.com/capline/internal/testing/testkit"
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/exposure"
@@ -94,7 +95,7 @@ func newRig(t *testing.T, most int) *rig {
 	return r
 }
 
-func (r *rig) latest(t *testing.T) sweep.Progress {
+func (r *rig) latest(t *testing.T) api.Sweep {
 	t.Helper()
 	sweeps, err := r.sweeper.Recent(t.Context())
 	testkit.Check(t, err)
@@ -135,8 +136,8 @@ func TestAnAuditReportsDamageAndARepairMendsIt(t *testing.T) {
 	r := newRig(t, 1)
 	testkit.Check(t, r.Caps.DeleteCap(t.Context(), testkit.Key(0, 0), []catalog.Ref{testkit.Package(0)}))
 	testkit.Check(t, r.Caps.RecordCap(t.Context(), testkit.Key(9999, 0), []catalog.Ref{testkit.Package(0), testkit.Package(7)}, r.now.Add(time.Hour)))
-	audit := func() sweep.Progress {
-		p, err := r.sweeper.Audit(t.Context(), func(sweep.Progress) {})
+	audit := func() api.Sweep {
+		p, err := r.sweeper.Audit(t.Context(), func(api.Sweep) {})
 		testkit.Check(t, err)
 		return p
 	}

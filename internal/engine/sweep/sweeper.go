@@ -17,6 +17,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"example.com/capline/internal/engine/cohort"
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/capstate"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
@@ -101,7 +102,7 @@ func (s *Sweeper) Sweep(ctx context.Context, after, atLeast catalog.Revision) (R
 			return Result{}, err
 		}
 		if !j.resumes(after, snapshot.Revision()) {
-			j.begin(after, Progress{From: result.Revision, To: snapshot.Revision(), StartedAt: s.Logs.Now()})
+			j.begin(after, api.Sweep{From: result.Revision, To: snapshot.Revision(), StartedAt: s.Logs.Now()})
 		}
 		if err := s.run(ctx, snapshot, j); err != nil {
 			return Result{}, err
@@ -163,12 +164,12 @@ func (s *Sweeper) erase(ctx context.Context, snapshot *catalog.Snapshot, keys []
 
 // Audit compares all of cap state with the rule, and changes nothing. It calls
 // report as it goes. Under live traffic it also finds caps that are still on their way.
-func (s *Sweeper) Audit(ctx context.Context, report func(Progress)) (Progress, error) {
+func (s *Sweeper) Audit(ctx context.Context, report func(api.Sweep)) (api.Sweep, error) {
 	snapshot, err := s.Catalog.Sync(ctx)
 	if err != nil {
-		return Progress{}, err
+		return api.Sweep{}, err
 	}
-	progress := Progress{From: snapshot.Revision(), To: snapshot.Revision(), Full: true, StartedAt: s.Logs.Now()}
+	progress := api.Sweep{From: snapshot.Revision(), To: snapshot.Revision(), Full: true, StartedAt: s.Logs.Now()}
 	err = s.walk(ctx, snapshot, cohort.Everyone(s.Logs, s.Caps, snapshot), cohort.Position{}, &progress, nil,
 		func(context.Context, cohort.Position, int64, int64) error {
 			report(progress)
@@ -180,7 +181,7 @@ func (s *Sweeper) Audit(ctx context.Context, report func(Progress)) (Progress, e
 // walk compares a cohort's cap state with the rule, and keeps progress up to
 // date. It tells advanced how many users and entries each round added. Without
 // a publisher it only counts.
-func (s *Sweeper) walk(ctx context.Context, snapshot *catalog.Snapshot, who *cohort.Cohort, from cohort.Position, progress *Progress,
+func (s *Sweeper) walk(ctx context.Context, snapshot *catalog.Snapshot, who *cohort.Cohort, from cohort.Position, progress *api.Sweep,
 	publisher Publisher, advanced func(ctx context.Context, at cohort.Position, users, entries int64) error,
 ) error {
 	var short, long atomic.Int64

@@ -14,9 +14,9 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
-	"example.com/capline/internal/engine/insight"
 	"example.com/capline/internal/ops/visitor"
 	"example.com/capline/pkg/adminclient"
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/policy"
 )
 
@@ -74,7 +74,7 @@ type Result struct {
 	Cap Latency `json:"pixel_to_cap"`
 
 	// Report is the deployment's own, on the run's label.
-	Report insight.Report `json:"report"`
+	Report api.Report `json:"report"`
 }
 
 // Simulation is one run.
@@ -120,11 +120,11 @@ func (s *Simulation) Run(ctx context.Context, progress func(done, total int64)) 
 }
 
 // awaitReport returns the run's report once it holds every impression that was served.
-func (s *Simulation) awaitReport(ctx context.Context, served int64) (insight.Report, error) {
+func (s *Simulation) awaitReport(ctx context.Context, served int64) (api.Report, error) {
 	var counted int64
 	grew := time.Now()
-	return backoff.Retry(ctx, func() (insight.Report, error) {
-		report, err := s.Admin.Report(ctx, insight.Scope{Label: s.Label}, nil)
+	return backoff.Retry(ctx, func() (api.Report, error) {
+		report, err := s.Admin.Report(ctx, api.Scope{Label: s.Label}, nil)
 		if err == nil && report.Impressions >= served {
 			return report, nil
 		}

@@ -7,10 +7,10 @@ import (
 	"math"
 	"net/http"
 
-	"example.com/capline/internal/engine/insight"
 	"example.com/capline/internal/ops/catalogfile"
 	"example.com/capline/internal/service/policyreeval/admin"
 	"example.com/capline/pkg/adminclient"
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/policy"
 )
@@ -55,7 +55,7 @@ func (c *applyCommand) showEffect(ctx context.Context, term *Terminal, client *a
 	if !term.JSON {
 		c.describe(term, applied)
 	}
-	preview, err := c.preview(term, func(options adminclient.PreviewOptions) (insight.Preview, error) {
+	preview, err := c.preview(term, func(options adminclient.PreviewOptions) (api.Preview, error) {
 		return client.PreviewCatalog(ctx, file, c.Prune, options)
 	})
 	if err != nil {
@@ -63,7 +63,7 @@ func (c *applyCommand) showEffect(ctx context.Context, term *Terminal, client *a
 	}
 	return show(term, struct {
 		admin.Applied
-		Preview insight.Preview `json:"preview"`
+		Preview api.Preview `json:"preview"`
 	}{applied, preview}, func() {
 		term.Printf("\n")
 		showPreview(term, preview)

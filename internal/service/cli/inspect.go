@@ -8,6 +8,7 @@ import (
 
 	"example.com/capline/internal/engine/insight"
 	"example.com/capline/pkg/adminclient"
+	"example.com/capline/pkg/api"
 )
 
 type inspectCommand struct {
@@ -17,10 +18,10 @@ type inspectCommand struct {
 }
 
 func (c *inspectCommand) Run(ctx context.Context, term *Terminal) error {
-	return ask(term, c.apiFlags, func(client *adminclient.Client) (insight.Inspection, error) {
+	return ask(term, c.apiFlags, func(client *adminclient.Client) (api.Inspection, error) {
 		return client.Inspect(ctx, c.Identities, c.Limit)
 	},
-		func(in insight.Inspection) {
+		func(in api.Inspection) {
 			c.identityTable(term, in)
 			standingTable(term, in.Labels)
 			impressionTable(term, in)
@@ -32,7 +33,7 @@ func (c *inspectCommand) Run(ctx context.Context, term *Terminal) error {
 		})
 }
 
-func (c *inspectCommand) identityTable(term *Terminal, in insight.Inspection) {
+func (c *inspectCommand) identityTable(term *Terminal, in api.Inspection) {
 	rows := [][]string{{"", "IDENTITY", "KEY", "IMPRESSIONS"}}
 	for _, id := range in.Identities {
 		name := "(linked)"
@@ -44,7 +45,7 @@ func (c *inspectCommand) identityTable(term *Terminal, in insight.Inspection) {
 	term.Table(rows...)
 }
 
-func standingTable(term *Terminal, labels []insight.Standing) {
+func standingTable(term *Terminal, labels []api.Standing) {
 	if len(labels) == 0 {
 		term.Printf("\nNot capped: no impression of this user has a label.\n")
 		return
@@ -55,7 +56,7 @@ func standingTable(term *Terminal, labels []insight.Standing) {
 		if s.Policy != nil {
 			limit, zone = describePolicy(*s.Policy), s.Policy.TimeZone
 		}
-		if s.State == insight.Paused {
+		if s.State == api.Paused {
 			lifts = time.Time{}
 		}
 		if !s.StoredAgrees {
@@ -75,7 +76,7 @@ func standingTable(term *Terminal, labels []insight.Standing) {
 	}
 }
 
-func impressionTable(term *Terminal, in insight.Inspection) {
+func impressionTable(term *Terminal, in api.Inspection) {
 	if len(in.Impressions) == 0 {
 		return
 	}
@@ -97,7 +98,7 @@ func impressionTable(term *Terminal, in insight.Inspection) {
 	}
 }
 
-func storedTable(term *Terminal, stored insight.Stored) {
+func storedTable(term *Terminal, stored api.Stored) {
 	if stored.Agrees {
 		term.Printf("\nStored cap state agrees (%s).\n", counted(stored.Entries, "entry", "entries"))
 		return
@@ -117,7 +118,7 @@ func clockOrDash(t time.Time, zone string) string {
 	return insight.Clock(t, zone)
 }
 
-func numbers(identities ...insight.Number) string {
+func numbers(identities ...api.Number) string {
 	var text strings.Builder
 	for _, n := range identities {
 		fmt.Fprintf(&text, "#%d ", n)

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"net/http"
 
-	"example.com/capline/internal/engine/insight"
 	"example.com/capline/internal/ops/catalogfile"
 	"example.com/capline/internal/service/policyreeval/admin"
 	"example.com/capline/pkg/adminclient"
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/policy"
 )
@@ -32,7 +32,7 @@ type exactFlag struct {
 }
 
 // preview makes a preview, and shows its progress meanwhile.
-func (f exactFlag) preview(term *Terminal, call func(adminclient.PreviewOptions) (insight.Preview, error)) (insight.Preview, error) {
+func (f exactFlag) preview(term *Terminal, call func(adminclient.PreviewOptions) (api.Preview, error)) (api.Preview, error) {
 	progress := term.Progress("reading users")
 	defer progress.Finish()
 	return call(adminclient.PreviewOptions{Exact: f.Exact, Progress: progress.Set})
@@ -40,18 +40,18 @@ func (f exactFlag) preview(term *Terminal, call func(adminclient.PreviewOptions)
 
 func (c *previewCommand) Run(ctx context.Context, term *Terminal) error {
 	var edit admin.Edit
-	return ask(term, c.apiFlags, func(client *adminclient.Client) (_ insight.Preview, err error) {
+	return ask(term, c.apiFlags, func(client *adminclient.Client) (_ api.Preview, err error) {
 		if edit, err = c.edit(ctx, client); err != nil {
-			return insight.Preview{}, err
+			return api.Preview{}, err
 		}
-		preview, err := c.preview(term, func(options adminclient.PreviewOptions) (insight.Preview, error) {
+		preview, err := c.preview(term, func(options adminclient.PreviewOptions) (api.Preview, error) {
 			return client.Preview(ctx, []admin.Change{edit.Change}, options)
 		})
 		if refusal, ok := errors.AsType[*admin.Error](err); ok && refusal.Status == http.StatusBadRequest {
 			refusal.Field = "" // It names a place in a body that the user did not write.
 		}
 		return preview, err
-	}, func(preview insight.Preview) {
+	}, func(preview api.Preview) {
 		sign, line := describeEdit(edit)
 		term.Printf("%s %s\n\n", sign, line)
 		showPreview(term, preview)
@@ -88,7 +88,7 @@ func (c *previewCommand) edit(ctx context.Context, client *adminclient.Client) (
 }
 
 // showPreview writes a preview for people.
-func showPreview(term *Terminal, p insight.Preview) {
+func showPreview(term *Terminal, p api.Preview) {
 	if p.Exact && p.Identities.Value == 0 {
 		term.Printf("No identity has an impression of a package that this concerns.\n")
 		return
@@ -96,7 +96,7 @@ func showPreview(term *Terminal, p insight.Preview) {
 	rows := [][]string{{"EFFECT", "IDENTITIES", "SHARE"}}
 	for _, effect := range []struct {
 		name string
-		insight.Estimate
+		api.Estimate
 	}{{"newly capped", p.NewlyCapped}, {"freed", p.Freed}, {"capped for longer", p.Longer}, {"capped for shorter", p.Shorter}, {"all concerned", p.Identities}} {
 		rows = append(rows, []string{effect.name, describeEstimate(effect.Estimate), percent(effect.Value, p.Identities.Value)})
 	}
@@ -122,7 +122,7 @@ func showPreview(term *Terminal, p insight.Preview) {
 		"These are identities, not people.", counted(p.UsersRead, "user", "users"), 100*p.Sampled))
 }
 
-func describeEstimate(e insight.Estimate) string {
+func describeEstimate(e api.Estimate) string {
 	if e.Margin == 0 {
 		return grouped(e.Value)
 	}

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"example.com/capline/internal/engine/sweep"
+	"example.com/capline/pkg/api"
 )
 
 type reevalCommand struct {
@@ -45,7 +45,7 @@ func (c *reevalCommand) Run(ctx context.Context, term *Terminal) error {
 		return err
 	}
 	// Newest first, so the last that covers the repair is its own.
-	var own sweep.Progress
+	var own api.Sweep
 	for _, p := range status.Sweeps {
 		if p.To >= outcome.Revision {
 			own = p

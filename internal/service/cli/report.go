@@ -4,30 +4,30 @@ import (
 	"context"
 	"errors"
 
-	"example.com/capline/internal/engine/insight"
 	"example.com/capline/pkg/adminclient"
+	"example.com/capline/pkg/api"
 )
 
 type reportCommand struct {
 	labelArgument `embed:""`
-	From          *insight.Date `env:"-" placeholder:"DAY" help:"The first day, such as 2027-03-01, in the policy's time zone."`
-	To            *insight.Date `env:"-" placeholder:"DAY" help:"The last day."`
-	CSV           bool          `name:"csv" env:"-" help:"Print CSV: a row for each day and package, or the table that --by names."`
-	By            insight.Table `env:"-" enum:"day-package,seller,package,day,frequency,total" default:"day-package" help:"Which table --csv prints: ${enum}."`
+	From          *api.Date `env:"-" placeholder:"DAY" help:"The first day, such as 2027-03-01, in the policy's time zone."`
+	To            *api.Date `env:"-" placeholder:"DAY" help:"The last day."`
+	CSV           bool      `name:"csv" env:"-" help:"Print CSV: a row for each day and package, or the table that --by names."`
+	By            api.Table `env:"-" enum:"day-package,seller,package,day,frequency,total" default:"day-package" help:"Which table --csv prints: ${enum}."`
 	apiFlags      `embed:""`
 }
 
 func (c *reportCommand) Run(ctx context.Context, term *Terminal) error {
-	if c.CSV && term.JSON || !c.CSV && c.By != insight.ByDayAndPackage {
+	if c.CSV && term.JSON || !c.CSV && c.By != api.ByDayAndPackage {
 		return errors.New("--by goes with --csv, and --csv does not go with --json")
 	}
-	scope := insight.Scope{Label: c.Label, From: c.From, To: c.To, Rows: c.CSV && c.By == insight.ByDayAndPackage}
+	scope := api.Scope{Label: c.Label, From: c.From, To: c.To, Rows: c.CSV && c.By == api.ByDayAndPackage}
 	var writeErr error
-	err := ask(term, c.apiFlags, func(client *adminclient.Client) (insight.Report, error) {
+	err := ask(term, c.apiFlags, func(client *adminclient.Client) (api.Report, error) {
 		progress := term.Progress("reading users")
 		defer progress.Finish()
 		return client.Report(ctx, scope, progress.Set)
-	}, func(report insight.Report) {
+	}, func(report api.Report) {
 		if c.CSV {
 			writeErr = report.WriteCSV(term.Out, c.By)
 		} else {
@@ -37,7 +37,7 @@ func (c *reportCommand) Run(ctx context.Context, term *Terminal) error {
 	return errors.Join(err, writeErr)
 }
 
-func showReport(term *Terminal, r insight.Report) {
+func showReport(term *Terminal, r api.Report) {
 	limit := "no policy"
 	if r.Policy != nil {
 		limit = describePolicy(*r.Policy)
@@ -50,10 +50,10 @@ func showReport(term *Terminal, r insight.Report) {
 		[]string{"identities capped now", grouped(r.CappedNow)},
 	)
 	sellerTable(term, r.Sellers)
-	deliveryTable(term, []string{"SELLER", "PACKAGE"}, mostRows, r.Packages, func(p insight.PackageDelivery) ([]string, insight.Delivery) {
+	deliveryTable(term, []string{"SELLER", "PACKAGE"}, mostRows, r.Packages, func(p api.PackageDelivery) ([]string, api.Delivery) {
 		return []string{string(p.Seller), string(p.ID)}, p.Delivery
 	})
-	deliveryTable(term, []string{"DAY"}, len(r.Days), r.Days, func(d insight.DayDelivery) ([]string, insight.Delivery) {
+	deliveryTable(term, []string{"DAY"}, len(r.Days), r.Days, func(d api.DayDelivery) ([]string, api.Delivery) {
 		return []string{d.Day.String()}, d.Delivery
 	})
 	frequencyTable(term, r)
@@ -66,13 +66,13 @@ func showReport(term *Terminal, r insight.Report) {
 // mostRows is how many sellers or packages a terminal gets.
 const mostRows = 20
 
-func sellerTable(term *Terminal, sellers []insight.SellerDelivery) {
-	deliveryTable(term, []string{"SELLER"}, mostRows, sellers, func(s insight.SellerDelivery) ([]string, insight.Delivery) {
+func sellerTable(term *Terminal, sellers []api.SellerDelivery) {
+	deliveryTable(term, []string{"SELLER"}, mostRows, sellers, func(s api.SellerDelivery) ([]string, api.Delivery) {
 		return []string{string(s.Seller)}, s.Delivery
 	})
 }
 
-func deliveryTable[T any](term *Terminal, header []string, limit int, all []T, split func(T) (names []string, d insight.Delivery)) {
+func deliveryTable[T any](term *Terminal, header []string, limit int, all []T, split func(T) (names []string, d api.Delivery)) {
 	if len(all) == 0 {
 		return
 	}
@@ -93,7 +93,7 @@ func deliveryTable[T any](term *Terminal, header []string, limit int, all []T, s
 	}
 }
 
-func frequencyTable(term *Terminal, r insight.Report) {
+func frequencyTable(term *Terminal, r api.Report) {
 	if len(r.Frequency) == 0 {
 		return
 	}

@@ -5,19 +5,19 @@ import (
 	"fmt"
 	"time"
 
-	"example.com/capline/internal/engine/sweep"
 	"example.com/capline/pkg/adminclient"
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 )
 
 // awaitSweep shows the sweeps' progress until cap state follows a revision.
-func awaitSweep(ctx context.Context, term *Terminal, client *adminclient.Client, revision catalog.Revision) (sweep.Status, error) {
+func awaitSweep(ctx context.Context, term *Terminal, client *adminclient.Client, revision catalog.Revision) (api.SweepStatus, error) {
 	bar := term.Progress("sweeping users")
 	defer bar.Finish()
 	// Longer than a dead instance keeps its partitions.
 	const patience = 20 * time.Second
 	moved, done := time.Now(), int64(0)
-	status, err := client.AwaitSweep(ctx, revision, func(status sweep.Status) {
+	status, err := client.AwaitSweep(ctx, revision, func(status api.SweepStatus) {
 		if len(status.Sweeps) > 0 && status.Sweeps[0].To > status.Swept && status.Sweeps[0].Done != done {
 			moved, done = time.Now(), status.Sweeps[0].Done
 			bar.Set(done, status.Sweeps[0].Users)
@@ -33,7 +33,7 @@ func awaitSweep(ctx context.Context, term *Terminal, client *adminclient.Client,
 }
 
 // sweptSince adds up the sweeps of the changes after a revision.
-func sweptSince(status sweep.Status, after catalog.Revision) (total sweep.Progress) {
+func sweptSince(status api.SweepStatus, after catalog.Revision) (total api.Sweep) {
 	for _, p := range status.Sweeps {
 		if p.To > after {
 			total.Done, total.Raised, total.Lowered = total.Done+p.Done, total.Raised+p.Raised, total.Lowered+p.Lowered
@@ -42,7 +42,7 @@ func sweptSince(status sweep.Status, after catalog.Revision) (total sweep.Progre
 	return total
 }
 
-func describeSweep(p sweep.Progress) string {
+func describeSweep(p api.Sweep) string {
 	return english.Sprintf("%s, %s raised or created, %d lowered or deleted", counted(p.Done, "user", "users"), counted(p.Raised, "entry", "entries"), p.Lowered)
 }
 
@@ -52,13 +52,13 @@ type sweepsCommand struct {
 }
 
 func (c *sweepsCommand) Run(ctx context.Context, term *Terminal) error {
-	return ask(term, c.apiFlags, func(client *adminclient.Client) (sweep.Status, error) {
+	return ask(term, c.apiFlags, func(client *adminclient.Client) (api.SweepStatus, error) {
 		status, err := client.Sweeps(ctx)
 		if err != nil || !c.Wait {
 			return status, err
 		}
 		return awaitSweep(ctx, term, client, status.Revision)
-	}, func(status sweep.Status) {
+	}, func(status api.SweepStatus) {
 		if status.Swept >= status.Revision {
 			term.Printf("cap state follows the catalog (revision %d)\n", status.Revision)
 		} else {
@@ -77,7 +77,7 @@ func (c *sweepsCommand) Run(ctx context.Context, term *Terminal) error {
 	})
 }
 
-func sweepScope(p sweep.Progress) string {
+func sweepScope(p api.Sweep) string {
 	switch {
 	case p.Full:
 		return "everyone"
@@ -87,7 +87,7 @@ func sweepScope(p sweep.Progress) string {
 	return counted(p.Labels, "label", "labels")
 }
 
-func sweepState(p sweep.Progress, swept catalog.Revision) string {
+func sweepState(p api.Sweep, swept catalog.Revision) string {
 	switch {
 	case p.FinishedAt.IsZero() && p.Done == 0:
 		return "starting"

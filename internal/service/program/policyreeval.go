@@ -48,7 +48,7 @@ func (b *Backends) Management(config admin.Config, sweeping sweep.Config, listen
 	monitor := traffic.New(b.Kafka, config.Traffic.Source())
 	api, err := admin.New(config, admin.Dependencies{
 		Listener: listener, Catalog: b.Catalog, Retention: b.Logs.Retention(), Sweeps: sweeps, Traffic: monitor,
-		Insight: insight.NewReader(config.Insight, b.Logs, b.Caps),
+		Insight: insight.NewReader(insight.Config{Rate: config.ReportRate}, b.Logs, b.Caps),
 	}, b.Log, b.Metrics)
 	return []app.Service{api, sweeps, monitor}, err
 }

@@ -2,6 +2,7 @@ package admin
 
 import (
 	"example.com/capline/internal/engine/insight"
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/exposure"
 	"example.com/capline/pkg/identity"
 )
@@ -17,18 +18,18 @@ type Inspect struct {
 
 func (s *Server) inspectRoute() { handle(s, "POST /v1/inspect", s.inspect, "limit") }
 
-func (s *Server) inspect(r *request) (insight.Inspection, error) {
+func (s *Server) inspect(r *request) (api.Inspection, error) {
 	limit, err := r.number("limit", DefaultImpressionsListed, 0, exposure.MaxImpressions)
 	if err != nil {
-		return insight.Inspection{}, err
+		return api.Inspection{}, err
 	}
 	body, err := decode[Inspect](r)
 	if err != nil {
-		return insight.Inspection{}, err
+		return api.Inspection{}, err
 	}
 	keys, err := s.identities(body.Identities, identity.MaxPerImpression)
 	if err != nil {
-		return insight.Inspection{}, err
+		return api.Inspection{}, err
 	}
 	return s.deps.Insight.Inspect(r.Context(), r.catalog, insight.Question{Identities: keys, Limit: int(limit)})
 }

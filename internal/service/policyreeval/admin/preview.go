@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"example.com/capline/internal/engine/insight"
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/policy"
 )
@@ -14,27 +15,27 @@ func (s *Server) previewRoutes() {
 	handleLong(s, "POST /v1/catalog/preview", s.previewCatalog, "exact", "prune")
 }
 
-func (s *Server) previewChanges(r *request, report func(done, total int64)) (insight.Preview, error) {
+func (s *Server) previewChanges(r *request, report func(done, total int64)) (api.Preview, error) {
 	exact, err := r.flag("exact")
 	if err != nil {
-		return insight.Preview{}, err
+		return api.Preview{}, err
 	}
 	changes, err := s.decodeChanges(r)
 	if err != nil {
-		return insight.Preview{}, err
+		return api.Preview{}, err
 	}
 	return s.deps.Insight.Preview(r.Context(), r.catalog, insight.Proposal{Changes: changes, Exact: exact}, report)
 }
 
-func (s *Server) previewCatalog(r *request, report func(done, total int64)) (insight.Preview, error) {
+func (s *Server) previewCatalog(r *request, report func(done, total int64)) (api.Preview, error) {
 	exact, exactErr := r.flag("exact")
 	prune, pruneErr := r.flag("prune")
 	if err := cmp.Or(exactErr, pruneErr); err != nil {
-		return insight.Preview{}, err
+		return api.Preview{}, err
 	}
 	changes, err := s.catalogChanges(r, prune)
 	if err != nil {
-		return insight.Preview{}, err
+		return api.Preview{}, err
 	}
 	return s.deps.Insight.Preview(r.Context(), r.catalog, insight.Proposal{Changes: changes, Exact: exact}, report)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"example.com/capline/internal/engine/insight"
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/policy"
 )
@@ -13,13 +14,13 @@ func (s *Server) reportRoute() {
 	handleLong(s, "GET /v1/reports/{fcap_key}", s.report, "from", "to", "rows")
 }
 
-func (s *Server) report(r *request, report func(done, total int64)) (insight.Report, error) {
+func (s *Server) report(r *request, report func(done, total int64)) (api.Report, error) {
 	label, labelErr := r.label()
 	from, fromErr := r.date("from")
 	to, toErr := r.date("to")
 	rows, rowsErr := r.flag("rows")
 	if err := cmp.Or(labelErr, fromErr, toErr, rowsErr); err != nil {
-		return insight.Report{}, err
+		return api.Report{}, err
 	}
 	// A misspelt label must not look like one that delivered nothing.
 	_, known := r.catalog.Policy(label)
@@ -28,13 +29,13 @@ func (s *Server) report(r *request, report func(done, total int64)) (insight.Rep
 		break
 	}
 	if !known {
-		return insight.Report{}, notFound("fcap_key", "%s has no policy, and no package has ever had it", label)
+		return api.Report{}, notFound("fcap_key", "%s has no policy, and no package has ever had it", label)
 	}
 	policies, err := s.policyChanges(r, label)
 	if err != nil {
-		return insight.Report{}, err
+		return api.Report{}, err
 	}
-	return s.deps.Insight.Report(r.Context(), r.catalog, insight.Scope{Label: label, From: from, To: to, Rows: rows}, policies, report)
+	return s.deps.Insight.Report(r.Context(), r.catalog, api.Scope{Label: label, From: from, To: to, Rows: rows}, policies, report)
 }
 
 // policyChanges returns the latest changes that put or deleted a label's policy, oldest first.

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/capline/internal/engine/insight"
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/policy"
 	"example.com/capline/pkg/seller"
@@ -128,11 +128,11 @@ func (r *request) searcher() func(name string) bool {
 }
 
 // date reads a parameter that is a day, or nil if it is absent.
-func (r *request) date(name string) (*insight.Date, error) {
+func (r *request) date(name string) (*api.Date, error) {
 	if !r.query.Has(name) {
 		return nil, nil
 	}
-	var date insight.Date
+	var date api.Date
 	if err := date.UnmarshalText([]byte(r.query.Get(name))); err != nil {
 		return nil, invalid(name, "%v", err)
 	}

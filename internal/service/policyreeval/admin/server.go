@@ -35,7 +35,8 @@ type Config struct {
 	ExtraTokens []string       `name:"extra-admin-tokens" help:"Other tokens that are accepted too, comma-separated. For rotation."`
 	Pixel       PixelConfig    `embed:""`
 	Traffic     traffic.Config `embed:""`
-	Insight     insight.Config `embed:""`
+	// Reading a user costs Valkey about 3 µs, so the default takes a seventh of its core.
+	ReportRate int `name:"report-rate" default:"50000" help:"Most users a second that a report or an exact preview reads, so that live traffic keeps its latency. 0 is no limit."`
 }
 
 // Validate names a setting that is wrong.
@@ -43,7 +44,10 @@ func (c Config) Validate() error {
 	if len(bearer.New(c.Token)) == 0 {
 		return errors.New("CAPLINE_ADMIN_TOKEN is not set: give it a long random value, such as the output of `openssl rand -hex 32`")
 	}
-	return errors.Join(c.Traffic.Validate(), c.Insight.Validate())
+	if c.ReportRate < 0 {
+		return errors.New("CAPLINE_REPORT_RATE must be 0 or more")
+	}
+	return c.Traffic.Validate()
 }
 
 // Dependencies are what the API works on. The caller opens and closes them.

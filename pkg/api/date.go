@@ -1,4 +1,4 @@
-package insight
+package api
 
 import (
 	"fmt"
@@ -9,12 +9,6 @@ import (
 type Date int32
 
 const daySeconds = 24 * 60 * 60
-
-// dateOf returns the day on which a Unix millisecond falls in a time zone.
-func dateOf(at int64, zone *time.Location) Date {
-	_, offset := time.UnixMilli(at).In(zone).Zone()
-	return Date((at/1000 + int64(offset)) / daySeconds)
-}
 
 // String writes the date year first.
 func (d Date) String() string { return time.Unix(int64(d)*daySeconds, 0).UTC().Format(time.DateOnly) }

@@ -1,4 +1,4 @@
-package insight
+package api
 
 import (
 	"time"
@@ -8,7 +8,7 @@ import (
 	"example.com/capline/pkg/seller"
 )
 
-// Report sums up the impressions that had a label at their time, without duplicates or replays.
+// Report sums up the impressions that had a label at their time, without duplicates or reused tokens.
 type Report struct {
 	Label    policy.Label     `json:"fcap_key"`
 	Policy   *policy.Policy   `json:"policy,omitempty"`
@@ -48,7 +48,8 @@ type Delivery struct {
 	Late int64 `json:"over_delivered_late"`
 }
 
-func (d Delivery) plus(other Delivery) Delivery {
+// Plus adds two deliveries.
+func (d Delivery) Plus(other Delivery) Delivery {
 	return Delivery{d.Impressions + other.Impressions, d.ContextOnly + other.ContextOnly, d.Over + other.Over, d.Late + other.Late}
 }
 
