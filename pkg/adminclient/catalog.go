@@ -6,8 +6,7 @@ import (
 	"net/url"
 	"strconv"
 
-	"example.com/capline/internal/ops/catalogfile"
-	"example.com/capline/internal/service/policyreeval/admin"
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/policy"
 	"example.com/capline/pkg/seller"
@@ -23,29 +22,29 @@ func callPolicy[T any](ctx context.Context, c *Client, label policy.Label, r req
 }
 
 // PutPolicy creates or replaces a label's policy.
-func (c *Client) PutPolicy(ctx context.Context, label policy.Label, p policy.Policy) (admin.Outcome, error) {
-	return callPolicy[admin.Outcome](ctx, c, label, request{method: http.MethodPut, body: p})
+func (c *Client) PutPolicy(ctx context.Context, label policy.Label, p policy.Policy) (api.Outcome, error) {
+	return callPolicy[api.Outcome](ctx, c, label, request{method: http.MethodPut, body: p})
 }
 
 // Policy returns a label's policy.
-func (c *Client) Policy(ctx context.Context, label policy.Label) (catalogfile.Policy, error) {
-	return callPolicy[catalogfile.Policy](ctx, c, label, request{method: http.MethodGet})
+func (c *Client) Policy(ctx context.Context, label policy.Label) (api.Policy, error) {
+	return callPolicy[api.Policy](ctx, c, label, request{method: http.MethodGet})
 }
 
 // DeletePolicy deletes a label's policy.
-func (c *Client) DeletePolicy(ctx context.Context, label policy.Label) (admin.Outcome, error) {
-	return callPolicy[admin.Outcome](ctx, c, label, request{method: http.MethodDelete})
+func (c *Client) DeletePolicy(ctx context.Context, label policy.Label) (api.Outcome, error) {
+	return callPolicy[api.Outcome](ctx, c, label, request{method: http.MethodDelete})
 }
 
 // Policies returns all policies whose labels contain some text, which may be empty.
-func (c *Client) Policies(ctx context.Context, search string) ([]catalogfile.Policy, error) {
+func (c *Client) Policies(ctx context.Context, search string) ([]api.Policy, error) {
 	return collect(ctx, c, "/v1/policies", params("q", search),
-		func(page admin.PolicyPage) ([]catalogfile.Policy, string) { return page.Policies, page.Next })
+		func(page api.PolicyPage) ([]api.Policy, string) { return page.Policies, page.Next })
 }
 
 // collect reads every page of a list.
 func collect[Page, Item any](ctx context.Context, c *Client, path string, query url.Values, open func(Page) (items []Item, next string)) ([]Item, error) {
-	query.Set("limit", strconv.Itoa(admin.MaxPageSize))
+	query.Set("limit", strconv.Itoa(api.MaxPageSize))
 	for all := []Item{}; ; {
 		page, err := call[Page](ctx, c, request{method: http.MethodGet, path: path, query: query})
 		if err != nil {
@@ -64,8 +63,8 @@ func packageRequest(method string, ref catalog.Ref) request {
 }
 
 // PutPackage creates or replaces a package.
-func (c *Client) PutPackage(ctx context.Context, p catalog.Package) (admin.Outcome, error) {
-	return call[admin.Outcome](ctx, c, request{method: http.MethodPut, path: "/v1/packages", body: p})
+func (c *Client) PutPackage(ctx context.Context, p catalog.Package) (api.Outcome, error) {
+	return call[api.Outcome](ctx, c, request{method: http.MethodPut, path: "/v1/packages", body: p})
 }
 
 // Package returns a package.
@@ -74,8 +73,8 @@ func (c *Client) Package(ctx context.Context, ref catalog.Ref) (catalog.Package,
 }
 
 // DeletePackage deletes a package.
-func (c *Client) DeletePackage(ctx context.Context, ref catalog.Ref) (admin.Outcome, error) {
-	return call[admin.Outcome](ctx, c, packageRequest(http.MethodDelete, ref))
+func (c *Client) DeletePackage(ctx context.Context, ref catalog.Ref) (api.Outcome, error) {
+	return call[api.Outcome](ctx, c, packageRequest(http.MethodDelete, ref))
 }
 
 // PackageFilter narrows a list of packages by each field that is set.
@@ -89,12 +88,12 @@ type PackageFilter struct {
 // Packages returns all packages that pass a filter.
 func (c *Client) Packages(ctx context.Context, f PackageFilter) ([]catalog.Package, error) {
 	return collect(ctx, c, "/v1/packages", params("seller_agent_url", string(f.Seller), "fcap_key", string(f.Label), "q", f.Search),
-		func(page admin.PackagePage) ([]catalog.Package, string) { return page.Packages, page.Next })
+		func(page api.PackagePage) ([]catalog.Package, string) { return page.Packages, page.Next })
 }
 
 // Export returns the whole catalog at one revision.
-func (c *Client) Export(ctx context.Context) (catalogfile.File, error) {
-	return call[catalogfile.File](ctx, c, request{method: http.MethodGet, path: "/v1/catalog"})
+func (c *Client) Export(ctx context.Context) (api.File, error) {
+	return call[api.File](ctx, c, request{method: http.MethodGet, path: "/v1/catalog"})
 }
 
 // ApplyOptions change what Apply does.
@@ -105,10 +104,10 @@ type ApplyOptions struct {
 	DryRun bool
 }
 
-// Apply makes the catalog match a file. If any entry is wrong, nothing changes.
-func (c *Client) Apply(ctx context.Context, file catalogfile.File, options ApplyOptions) (admin.Applied, error) {
+// Apply makes the catalog match a file. If any policy or package is wrong, nothing changes.
+func (c *Client) Apply(ctx context.Context, file api.File, options ApplyOptions) (api.Applied, error) {
 	query := params("prune", strconv.FormatBool(options.Prune), "dry_run", strconv.FormatBool(options.DryRun))
-	return call[admin.Applied](ctx, c, request{http.MethodPost, "/v1/catalog", query, file})
+	return call[api.Applied](ctx, c, request{http.MethodPost, "/v1/catalog", query, file})
 }
 
 // HistoryFilter narrows the history by each field that is set.
@@ -122,7 +121,7 @@ type HistoryFilter struct {
 }
 
 // History returns a page of changes, newest first.
-func (c *Client) History(ctx context.Context, f HistoryFilter) (admin.HistoryPage, error) {
+func (c *Client) History(ctx context.Context, f HistoryFilter) (api.HistoryPage, error) {
 	query := params("fcap_key", string(f.Label), "seller_agent_url", string(f.Package.Seller), "package_id", string(f.Package.ID))
 	if f.Before != 0 {
 		query.Set("before", strconv.FormatInt(int64(f.Before), 10))
@@ -130,5 +129,5 @@ func (c *Client) History(ctx context.Context, f HistoryFilter) (admin.HistoryPag
 	if f.Limit != 0 {
 		query.Set("limit", strconv.Itoa(f.Limit))
 	}
-	return call[admin.HistoryPage](ctx, c, request{method: http.MethodGet, path: "/v1/history", query: query})
+	return call[api.HistoryPage](ctx, c, request{method: http.MethodGet, path: "/v1/history", query: query})
 }

@@ -1,9 +1,10 @@
 // Package adminclient calls the management API. A request that the server
-// refuses gives an *admin.Error.
+// refuses gives an *api.Error.
 package adminclient
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,18 +14,22 @@ import (
 	"net/url"
 	"strings"
 
-	"example.com/capline/internal/service/policyreeval/admin"
+	"example.com/capline/pkg/api"
 )
 
 // Config says how to reach the API.
 type Config struct {
-	URL   string `name:"admin-url" placeholder:"URL" help:"Where policy-reeval serves the management API."`
-	Token string `name:"admin-token" placeholder:"TOKEN" help:"Bearer token of the management API."`
+	// URL is where policy-reeval serves the API, and Token is its bearer token.
+	URL, Token string
+	// URLName is what errors call the URL, such as the name of the setting that it came from. It may be empty.
+	URLName string
 }
 
 // Client is safe for concurrent use.
 type Client struct {
-	base  *url.URL
+	base *url.URL
+	// where is base for errors: without a password, and with its name.
+	where string
 	token string
 	http  *http.Client
 }
@@ -32,18 +37,17 @@ type Client struct {
 // New checks the settings. It makes no request.
 func New(config Config) (*Client, error) {
 	address, token := strings.TrimSpace(config.URL), strings.TrimSpace(config.Token)
+	name := cmp.Or(config.URLName, "Config.URL")
 	base, err := url.Parse(address)
 	switch {
-	case address == "":
-		return nil, errors.New("CAPLINE_ADMIN_URL is not set: give the address of policy-reeval, such as http://127.0.0.1:8081, or start `capline dev`")
 	case err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https":
-		return nil, errors.New("CAPLINE_ADMIN_URL must start with http:// or https://, as in http://127.0.0.1:8081")
+		return nil, fmt.Errorf("%s must start with http:// or https://, as in http://127.0.0.1:8081", name)
 	case token == "":
-		return nil, errors.New("CAPLINE_ADMIN_TOKEN is not set: give the token that policy-reeval was started with")
+		return nil, errors.New("Config.Token is empty: give the token that policy-reeval was started with")
 	}
 	// Following a redirect would turn a change into a GET, which succeeds.
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &Client{base, token, &http.Client{CheckRedirect: stay}}, nil
+	return &Client{base, base.Redacted() + " (" + name + ")", token, &http.Client{CheckRedirect: stay}}, nil
 }
 
 // request is one call. Its path is escaped, and its body, if any, is sent as JSON.
@@ -68,13 +72,13 @@ func call[T any](ctx context.Context, c *Client, r request) (result T, err error
 
 // callLong is call for a route that reports its progress. report may be nil.
 func callLong[T any](ctx context.Context, c *Client, r request, report func(done, total int64)) (result T, err error) {
-	response, err := c.send(ctx, r, admin.StreamType)
+	response, err := c.send(ctx, r, api.StreamType)
 	if err != nil {
 		return result, err
 	}
 	defer response.Body.Close()
 	for lines := json.NewDecoder(response.Body); ; {
-		var line admin.Line[T]
+		var line api.Line[T]
 		switch err := lines.Decode(&line); {
 		case err != nil:
 			return result, c.unreadable(err)
@@ -114,15 +118,15 @@ func (c *Client) send(ctx context.Context, r request, accept string) (*http.Resp
 	}
 	response, err := c.http.Do(out)
 	if err != nil {
-		return nil, fmt.Errorf("no answer from the management API at %s (CAPLINE_ADMIN_URL): %w", c.base.Redacted(), errors.Unwrap(err))
+		return nil, fmt.Errorf("no answer from the management API at %s: %w", c.where, errors.Unwrap(err))
 	}
 	if response.StatusCode == http.StatusOK {
 		return response, nil
 	}
 	defer response.Body.Close()
-	refusal := &admin.Error{Status: response.StatusCode}
+	refusal := &api.Error{Status: response.StatusCode}
 	if json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(refusal) != nil || refusal.Message == "" {
-		refusal.Message = fmt.Sprintf("%s (CAPLINE_ADMIN_URL) answered %s, and not as the management API does", c.base.Redacted(), response.Status)
+		refusal.Message = fmt.Sprintf("%s answered %s, and not as the management API does", c.where, response.Status)
 	}
 	return nil, refusal
 }

@@ -5,15 +5,13 @@ import (
 	"net/http"
 	"strconv"
 
-	"example.com/capline/internal/ops/catalogfile"
-	"example.com/capline/internal/service/policyreeval/admin"
 	"example.com/capline/pkg/api"
 )
 
 // Inspect explains the caps of one user's identities, each a token such as
 // "rampid:abc" or a key, and lists up to limit of their impressions.
 func (c *Client) Inspect(ctx context.Context, identities []string, limit int) (api.Inspection, error) {
-	return call[api.Inspection](ctx, c, request{http.MethodPost, "/v1/inspect", params("limit", strconv.Itoa(limit)), admin.Inspect{Identities: identities}})
+	return call[api.Inspection](ctx, c, request{http.MethodPost, "/v1/inspect", params("limit", strconv.Itoa(limit)), api.InspectRequest{Identities: identities}})
 }
 
 // PreviewOptions say how a preview is made.
@@ -25,13 +23,13 @@ type PreviewOptions struct {
 }
 
 // Preview says what some changes would do, and makes none.
-func (c *Client) Preview(ctx context.Context, changes []admin.Change, options PreviewOptions) (api.Preview, error) {
+func (c *Client) Preview(ctx context.Context, changes []api.Change, options PreviewOptions) (api.Preview, error) {
 	query := params("exact", strconv.FormatBool(options.Exact))
-	return callLong[api.Preview](ctx, c, request{http.MethodPost, "/v1/preview", query, map[string][]admin.Change{"changes": changes}}, options.Progress)
+	return callLong[api.Preview](ctx, c, request{http.MethodPost, "/v1/preview", query, map[string][]api.Change{"changes": changes}}, options.Progress)
 }
 
 // PreviewCatalog says what applying a catalog would do.
-func (c *Client) PreviewCatalog(ctx context.Context, file catalogfile.File, prune bool, options PreviewOptions) (api.Preview, error) {
+func (c *Client) PreviewCatalog(ctx context.Context, file api.File, prune bool, options PreviewOptions) (api.Preview, error) {
 	query := params("exact", strconv.FormatBool(options.Exact), "prune", strconv.FormatBool(prune))
 	return callLong[api.Preview](ctx, c, request{http.MethodPost, "/v1/catalog/preview", query, file}, options.Progress)
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
-	"example.com/capline/internal/service/policyreeval/admin"
 	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 )
@@ -23,7 +22,7 @@ func (c *Client) Sweeps(ctx context.Context) (api.SweepStatus, error) {
 func (c *Client) AwaitSweep(ctx context.Context, revision catalog.Revision, report func(api.SweepStatus)) (api.SweepStatus, error) {
 	poll := func() (api.SweepStatus, error) {
 		status, err := c.Sweeps(ctx)
-		if refusal, ok := errors.AsType[*admin.Error](err); ok && refusal.Status < http.StatusInternalServerError {
+		if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Status < http.StatusInternalServerError {
 			return status, backoff.Permanent(err)
 		}
 		return status, err
@@ -46,8 +45,8 @@ func (c *Client) AwaitSweep(ctx context.Context, revision catalog.Revision, repo
 }
 
 // Repair asks for a sweep of all cap state.
-func (c *Client) Repair(ctx context.Context) (admin.Outcome, error) {
-	return call[admin.Outcome](ctx, c, request{method: http.MethodPost, path: "/v1/repair"})
+func (c *Client) Repair(ctx context.Context) (api.Outcome, error) {
+	return call[api.Outcome](ctx, c, request{method: http.MethodPost, path: "/v1/repair"})
 }
 
 // Audit counts the entries that Repair would change. report may be nil.
@@ -57,6 +56,6 @@ func (c *Client) Audit(ctx context.Context, report func(done, total int64)) (api
 
 // Erase forgets up to catalog.MaxErased identities, each a token such as
 // "rampid:abc" or a key. Their data is gone once AwaitSweep returns for the revision.
-func (c *Client) Erase(ctx context.Context, identities ...string) (admin.Erased, error) {
-	return call[admin.Erased](ctx, c, request{http.MethodPost, "/v1/erase", params("wait_seconds", "0"), admin.EraseRequest{Identities: identities}})
+func (c *Client) Erase(ctx context.Context, identities ...string) (api.Erased, error) {
+	return call[api.Erased](ctx, c, request{http.MethodPost, "/v1/erase", params("wait_seconds", "0"), api.EraseRequest{Identities: identities}})
 }

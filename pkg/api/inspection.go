@@ -8,6 +8,12 @@ import (
 	"example.com/capline/pkg/policy"
 )
 
+// InspectRequest is the body of a request for an inspection. Identities never go in a URL, which proxies log.
+type InspectRequest struct {
+	// Identities are tokens such as "rampid:abc", or keys.
+	Identities []string `json:"identities"`
+}
+
 // Inspection says why a user is capped, or not. The user is the identities
 // that were asked about, taken as one request to Identity Match would carry them.
 type Inspection struct {

@@ -15,8 +15,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/valkey-io/valkey-go"
 
-	"example.com/capline/internal/ops/catalogfile"
 	"example.com/capline/internal/testing/servers"
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/exposure"
@@ -92,7 +92,7 @@ func TestAThousandEntriesThatExpireTogetherAreWrittenAgain(t *testing.T) {
 	server := ownValkey(t, "enable-debug-command local", "hz 500", "crash-memcheck-enabled no")
 	r := start(t, server.Settings())
 	const label = "advertiser:large"
-	file := catalogfile.File{Version: catalogfile.Version, Policies: []catalogfile.Policy{
+	file := api.File{Version: api.FileVersion, Policies: []api.Policy{
 		{Label: label, Policy: policy.Policy{Suppress: policy.Window{Interval: 1, Unit: policy.Hours}}},
 	}}
 	var fields, hashes []string

@@ -6,9 +6,8 @@ import (
 	"context"
 	"fmt"
 
-	"example.com/capline/internal/ops/catalogfile"
-	"example.com/capline/internal/testing/servers"
 	"example.com/capline/pkg/adminclient"
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/policy"
 	"example.com/capline/pkg/seller"
@@ -31,13 +30,13 @@ func (m market) ref(id catalog.PackageID) catalog.Ref {
 // catalog returns a version of the market's catalog. Against the one before, each
 // version creates, lengthens, shortens and deletes entries. Two of its policies
 // are exact to the second, so an expiry tells which impression it rests on.
-func (m market) catalog(version int) catalogfile.File {
+func (m market) catalog(version int) api.File {
 	label := func(kind string) policy.Label { return policy.Label(fmt.Sprintf("%s:%d", kind, m)) }
 	first, second, advertiser, cooldown := label("first"), label("second"), label("advertiser"), label("cooldown")
 	odd := version % 2
-	return catalogfile.File{
-		Version: catalogfile.Version,
-		Policies: []catalogfile.Policy{
+	return api.File{
+		Version: api.FileVersion,
+		Policies: []api.Policy{
 			{Label: first, Policy: policy.Policy{Max: 2 + odd, Window: policy.Window{Interval: 7200, Unit: policy.Seconds}}},
 			{Label: second, Policy: policy.Policy{Max: 3 - odd, Window: policy.Window{Interval: 2, Unit: policy.Days}}},
 			{Label: advertiser, Policy: policy.Policy{Max: 4, Window: policy.Window{Interval: 90, Unit: policy.Minutes}}},
@@ -65,9 +64,9 @@ func (r *rig) changeMarket(m market) {
 	r.apply(m.catalog(r.versions[m]))
 }
 
-func (r *rig) apply(file catalogfile.File) {
+func (r *rig) apply(file api.File) {
 	r.t.Helper()
-	client, err := adminclient.New(servers.Parse[adminclient.Config](r.t, r.Settings, servers.Settings{"CAPLINE_ADMIN_URL": r.PolicyReeval.URL}))
+	client, err := adminclient.New(adminclient.Config{URL: r.PolicyReeval.URL, Token: r.Settings["CAPLINE_ADMIN_TOKEN"]})
 	check(r.t, err)
 	r.await("the management API to take a change", func(ctx context.Context) error {
 		_, err := client.Apply(ctx, file, adminclient.ApplyOptions{})

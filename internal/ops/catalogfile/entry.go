@@ -6,15 +6,16 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/policy"
 	"example.com/capline/pkg/seller"
 )
 
-func readPolicy(node *yaml.Node) (Policy, error) {
+func readPolicy(node *yaml.Node) (api.Policy, error) {
 	m, err := readMapping(node, "a policy", "fcap_key", "max_impression_count", "window", "suppress", "time_zone", "starts_at", "ends_at", "active")
 	if err != nil {
-		return Policy{}, err
+		return api.Policy{}, err
 	}
 	label, status := policy.Label(m.required("fcap_key")), m.status()
 	text := PolicyText{
@@ -22,7 +23,7 @@ func readPolicy(node *yaml.Node) (Policy, error) {
 		TimeZone: m.text("time_zone"), StartsAt: m.text("starts_at"), EndsAt: m.text("ends_at"),
 	}
 	p, err := text.Policy(status)
-	return Policy{label, p}, cmp.Or(m.err, err)
+	return api.Policy{Label: label, Policy: p}, cmp.Or(m.err, err)
 }
 
 // window returns a window as people type it, also when the file has AdCP's {interval, unit}.

@@ -7,36 +7,16 @@ import (
 	"fmt"
 	"slices"
 
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/policy"
 )
 
-// Version is that of the file's format. A file without one has this one.
-const Version = 1
-
-// File is a catalog as people keep it.
-type File struct {
-	Version  int               `json:"version"`
-	Policies []Policy          `json:"policies"`
-	Packages []catalog.Package `json:"packages"`
-}
-
-// Policy is a policy with its label.
-type Policy struct {
-	Label policy.Label `json:"fcap_key"`
-	policy.Policy
-}
-
-// Put is the change that stores p.
-func (p Policy) Put() catalog.Change {
-	return catalog.Change{Kind: catalog.PutPolicy, Label: p.Label, Policy: p.Policy}
-}
-
 // Of returns all that a snapshot holds, in order.
-func Of(s *catalog.Snapshot) File {
-	f := File{Version: Version, Policies: []Policy{}, Packages: slices.AppendSeq([]catalog.Package{}, s.Packages(catalog.Ref{}))}
+func Of(s *catalog.Snapshot) api.File {
+	f := api.File{Version: api.FileVersion, Policies: []api.Policy{}, Packages: slices.AppendSeq([]catalog.Package{}, s.Packages(catalog.Ref{}))}
 	for label, p := range s.Policies("") {
-		f.Policies = append(f.Policies, Policy{label, p})
+		f.Policies = append(f.Policies, api.Policy{Label: label, Policy: p})
 	}
 	return f
 }
@@ -59,7 +39,7 @@ type Fault struct {
 }
 
 // Check lists the entries that must not be put into s.
-func (f File) Check(s *catalog.Snapshot, retention policy.Retention) []Fault {
+func Check(f api.File, s *catalog.Snapshot, retention policy.Retention) []Fault {
 	var faults []Fault
 	labels := make(map[policy.Label]bool, len(f.Policies))
 	for i, p := range f.Policies {
@@ -95,7 +75,7 @@ func clash(ref, earlier catalog.Ref) error {
 // Changes returns what makes s match f. With prune, that deletes what f does
 // not list. Whatever is put comes before whatever is deleted, and a policy
 // before its packages, so that no package is uncapped halfway.
-func (f File) Changes(s *catalog.Snapshot, prune bool) []catalog.Change {
+func Changes(f api.File, s *catalog.Snapshot, prune bool) []catalog.Change {
 	var changes []catalog.Change
 	labels := make(map[policy.Label]bool, len(f.Policies))
 	for _, p := range f.Policies {

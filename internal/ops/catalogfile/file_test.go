@@ -15,6 +15,7 @@ import (
 
 	"example.com/capline/internal/ops/catalogfile"
 	"example.com/capline/internal/testing/must"
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/policy"
 )
@@ -30,10 +31,10 @@ func edited(pairs ...string) string {
 }
 
 // problemsOf returns all that is wrong with a file, as "line: message".
-func problemsOf(text string) (catalogfile.File, string) {
+func problemsOf(text string) (api.File, string) {
 	source, err := catalogfile.Read(strings.NewReader(text), policy.DefaultRetention)
 	if err != nil {
-		return catalogfile.File{}, err.Error()
+		return api.File{}, err.Error()
 	}
 	var problems string
 	for _, p := range source.Problems {
@@ -42,7 +43,7 @@ func problemsOf(text string) (catalogfile.File, string) {
 	return source.File, problems
 }
 
-func read(t testing.TB, text string) catalogfile.File {
+func read(t testing.TB, text string) api.File {
 	t.Helper()
 	file, problems := problemsOf(text)
 	if problems != "" {
@@ -51,14 +52,14 @@ func read(t testing.TB, text string) catalogfile.File {
 	return file
 }
 
-func snapshotOf(file catalogfile.File) *catalog.Snapshot {
+func snapshotOf(file api.File) *catalog.Snapshot {
 	var empty catalog.Snapshot
-	return empty.Apply(file.Changes(&empty, false)...)
+	return empty.Apply(catalogfile.Changes(file, &empty, false)...)
 }
 
-func written(file catalogfile.File) string {
+func written(file api.File) string {
 	var out strings.Builder
-	if err := file.WriteYAML(&out); err != nil {
+	if err := catalogfile.WriteYAML(&out, file); err != nil {
 		panic(err)
 	}
 	return out.String()
@@ -95,7 +96,7 @@ func TestFilesAsPeopleSaveAndTypeThemSayTheSame(t *testing.T) {
 		"JSON with tabs":  strings.ReplaceAll(string(must.Get(json.MarshalIndent(clean, "", "\t"))), "/", `\/`),
 	} {
 		t.Run(name, func(t *testing.T) {
-			if changes := read(t, text).Changes(snapshotOf(clean), true); len(changes) > 0 {
+			if changes := catalogfile.Changes(read(t, text), snapshotOf(clean), true); len(changes) > 0 {
 				t.Errorf("differs by %+v", changes)
 			}
 		})
@@ -174,7 +175,7 @@ func TestTheSchemaAndTheReaderAgree(t *testing.T) {
 	schema := jsonschema.NewCompiler().MustCompile("../../../schemas/catalog.schema.json")
 	clean := read(t, sample)
 	for text, valid := range map[string]bool{
-		sample: true, string(must.Get(json.Marshal(clean))): true, written(clean): true, written(catalogfile.File{}): true,
+		sample: true, string(must.Get(json.Marshal(clean))): true, written(clean): true, written(api.File{}): true,
 		edited("1d", "1mo"): true, edited("30m", "2 weeks"): true, edited("count: 1000", "count: 10000"): true,
 		edited("30m", "1mo"): false, edited("30m", "{interval: 1, unit: months}"): false, edited("1d", "0d"): false,
 		edited("count: 1000", "count: 10001"): false, edited("    window: 1d\n", ""): false, edited("suppress", "cooldown"): false,
@@ -203,7 +204,7 @@ func FuzzAValidFileSurvivesAnExport(f *testing.F) {
 		if problems != "" {
 			return
 		}
-		if changes := read(t, written(file)).Changes(snapshotOf(file), true); len(changes) > 0 {
+		if changes := catalogfile.Changes(read(t, written(file)), snapshotOf(file), true); len(changes) > 0 {
 			t.Errorf("the export differs by %+v", changes)
 		}
 	})

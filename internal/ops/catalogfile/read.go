@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/policy"
 )
@@ -40,7 +41,7 @@ func (p Problem) Error() string {
 // Source is a file as it was read.
 type Source struct {
 	// File must not be used unless there are no Problems.
-	File File
+	File api.File
 	// Problems are in the order of their lines.
 	Problems []Problem
 	// Warnings are valid, but unlikely to be meant.
@@ -65,13 +66,13 @@ func Read(r io.Reader, retention policy.Retention) (*Source, error) {
 	case !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0:
 		return nil, errors.New("the file is not UTF-8 text: save it as UTF-8")
 	}
-	s := &Source{File: File{Version, []Policy{}, []catalog.Package{}}, entries: map[Section][]*yaml.Node{}}
+	s := &Source{File: api.File{Version: api.FileVersion, Policies: []api.Policy{}, Packages: []catalog.Package{}}, entries: map[Section][]*yaml.Node{}}
 	if root := parseJSON(text); root != nil {
 		s.readDocument(root)
 	} else if err := s.readYAML(text); err != nil {
 		return nil, err
 	}
-	for _, fault := range s.File.Check(&catalog.Snapshot{}, retention) {
+	for _, fault := range Check(s.File, &catalog.Snapshot{}, retention) {
 		s.note(s.entries[fault.Section][fault.Index], fault.Err)
 	}
 	slices.SortStableFunc(s.Problems, func(a, b Problem) int { return cmp.Compare(a.Line, b.Line) })
@@ -124,8 +125,8 @@ func (s *Source) readDocument(root *yaml.Node) {
 		s.note(root, err)
 		return
 	}
-	if version := top.text("version"); version != "" && strings.TrimSuffix(version, ".0") != strconv.Itoa(Version) {
-		top.fail("version", "this program reads version %d, not %s", Version, version)
+	if version := top.text("version"); version != "" && strings.TrimSuffix(version, ".0") != strconv.Itoa(api.FileVersion) {
+		top.fail("version", "this program reads version %d, not %s", api.FileVersion, version)
 	}
 	s.File.Policies = readEntries(s, s.File.Policies, Policies, top.list("policies"), readPolicy)
 	s.File.Packages = readEntries(s, s.File.Packages, Packages, top.list("packages"), readPackage)

@@ -9,6 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/policy"
 	"example.com/capline/pkg/seller"
@@ -33,11 +34,11 @@ type writtenPackage struct {
 }
 
 // WriteYAML writes the file as Read reads it, and leaves out what is the default.
-func (f File) WriteYAML(w io.Writer) error {
+func WriteYAML(w io.Writer, f api.File) error {
 	// A bufio.Writer keeps its first error for Flush.
 	out := bufio.NewWriter(w)
-	fmt.Fprintf(out, "version: %d\n", Version)
-	err := writeSection(out, Policies, f.Policies, func(p Policy) writtenPolicy {
+	fmt.Fprintf(out, "version: %d\n", api.FileVersion)
+	err := writeSection(out, Policies, f.Policies, func(p api.Policy) writtenPolicy {
 		return writtenPolicy{p.Label, p.Max, p.Window.String(), p.Suppress.String(), p.TimeZone, p.StartsAt, p.EndsAt, unlessActive(p.Status)}
 	})
 	if err != nil {

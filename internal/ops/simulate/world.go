@@ -6,8 +6,8 @@ import (
 
 	"github.com/google/uuid"
 
-	"example.com/capline/internal/ops/catalogfile"
 	"example.com/capline/internal/service/identitymatch"
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/policy"
@@ -37,7 +37,7 @@ type world struct {
 	sellers []publisher
 	// probe is a package with a label of its own that allows one impression.
 	probe   catalog.Ref
-	catalog catalogfile.File
+	catalog api.File
 }
 
 type publisher struct {
@@ -51,7 +51,7 @@ func newWorld(config Config) *world {
 	w.Label = policy.Label("simulation:" + w.run)
 	daily := func(label policy.Label, most int) {
 		p := policy.Policy{Max: most, Window: policy.Window{Interval: 1, Unit: policy.Days}}
-		w.catalog.Policies = append(w.catalog.Policies, catalogfile.Policy{Label: label, Policy: p})
+		w.catalog.Policies = append(w.catalog.Policies, api.Policy{Label: label, Policy: p})
 	}
 	register := func(url seller.URL, name string, label policy.Label) catalog.Ref {
 		ref := catalog.Ref{Seller: url, ID: catalog.PackageID(name + "-" + w.run)}

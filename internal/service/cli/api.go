@@ -5,18 +5,28 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 
-	"example.com/capline/internal/service/policyreeval/admin"
 	"example.com/capline/pkg/adminclient"
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 )
 
 // apiFlags are embedded by every command that calls the management API.
 type apiFlags struct {
-	API adminclient.Config `embed:""`
+	AdminURL   string `name:"admin-url" placeholder:"URL" help:"Where policy-reeval serves the management API."`
+	AdminToken string `name:"admin-token" placeholder:"TOKEN" help:"Bearer token of the management API."`
 }
 
-func (f apiFlags) client() (*adminclient.Client, error) { return adminclient.New(f.API) }
+func (f apiFlags) client() (*adminclient.Client, error) {
+	switch {
+	case strings.TrimSpace(f.AdminURL) == "":
+		return nil, errors.New("CAPLINE_ADMIN_URL is not set: give the address of policy-reeval, such as http://127.0.0.1:8081, or start `capline dev`")
+	case strings.TrimSpace(f.AdminToken) == "":
+		return nil, errors.New("CAPLINE_ADMIN_TOKEN is not set: give the token that policy-reeval was started with")
+	}
+	return adminclient.New(adminclient.Config{URL: f.AdminURL, Token: f.AdminToken, URLName: "CAPLINE_ADMIN_URL"})
+}
 
 // ask makes one call to the API and shows its answer.
 func ask[T any](term *Terminal, flags apiFlags, call func(*adminclient.Client) (T, error), forPeople func(T)) error {
@@ -38,7 +48,7 @@ type changeFlags struct {
 }
 
 // change makes one change, which also returns how to say what it did.
-func (f changeFlags) change(ctx context.Context, term *Terminal, apply func(*adminclient.Client) (admin.Outcome, string, error)) error {
+func (f changeFlags) change(ctx context.Context, term *Terminal, apply func(*adminclient.Client) (api.Outcome, string, error)) error {
 	client, err := f.client()
 	if err != nil {
 		return err
@@ -54,11 +64,11 @@ func (f changeFlags) change(ctx context.Context, term *Terminal, apply func(*adm
 	if outcome.Changed {
 		before--
 	}
-	return f.settle(ctx, term, client, before, outcome.Revision)
+	return f.waitIfAsked(ctx, term, client, before, outcome.Revision)
 }
 
-// settle waits for the sweep of a revision, if that was asked for. before is the revision that the change followed.
-func (f changeFlags) settle(ctx context.Context, term *Terminal, client *adminclient.Client, before, revision catalog.Revision) error {
+// waitIfAsked waits for the sweep of a revision, if that was asked for. before is the revision that the change followed.
+func (f changeFlags) waitIfAsked(ctx context.Context, term *Terminal, client *adminclient.Client, before, revision catalog.Revision) error {
 	if !f.Wait {
 		return nil
 	}
@@ -70,7 +80,7 @@ func (f changeFlags) settle(ctx context.Context, term *Terminal, client *admincl
 }
 
 // replacing says what a put did, given what the request for the old value returned.
-func replacing(name, old, now string, getErr error, outcome admin.Outcome) string {
+func replacing(name, old, now string, getErr error, outcome api.Outcome) string {
 	switch {
 	case !outcome.Changed:
 		return fmt.Sprintf("unchanged %s: %s", name, now)
@@ -83,6 +93,6 @@ func replacing(name, old, now string, getErr error, outcome admin.Outcome) strin
 }
 
 func isNotFound(err error) bool {
-	refusal, ok := errors.AsType[*admin.Error](err)
+	refusal, ok := errors.AsType[*api.Error](err)
 	return ok && refusal.Status == http.StatusNotFound
 }

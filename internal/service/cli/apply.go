@@ -8,7 +8,6 @@ import (
 	"net/http"
 
 	"example.com/capline/internal/ops/catalogfile"
-	"example.com/capline/internal/service/policyreeval/admin"
 	"example.com/capline/pkg/adminclient"
 	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
@@ -47,11 +46,11 @@ func (c *applyCommand) Run(ctx context.Context, term *Terminal) error {
 	if err := show(term, applied, func() { c.describe(term, applied) }); err != nil || c.DryRun {
 		return err
 	}
-	return c.settle(ctx, term, client, applied.Revision-catalog.Revision(len(applied.Edits)), applied.Revision)
+	return c.waitIfAsked(ctx, term, client, applied.Revision-catalog.Revision(len(applied.Edits)), applied.Revision)
 }
 
 // showEffect shows a dry run's difference, and then whom it would cap or free.
-func (c *applyCommand) showEffect(ctx context.Context, term *Terminal, client *adminclient.Client, file catalogfile.File, applied admin.Applied) error {
+func (c *applyCommand) showEffect(ctx context.Context, term *Terminal, client *adminclient.Client, file api.File, applied api.Applied) error {
 	if !term.JSON {
 		c.describe(term, applied)
 	}
@@ -62,7 +61,7 @@ func (c *applyCommand) showEffect(ctx context.Context, term *Terminal, client *a
 		return fmt.Errorf("the file can be applied, but its effect cannot be previewed: %w", err)
 	}
 	return show(term, struct {
-		admin.Applied
+		api.Applied
 		Preview api.Preview `json:"preview"`
 	}{applied, preview}, func() {
 		term.Printf("\n")
@@ -72,18 +71,18 @@ func (c *applyCommand) showEffect(ctx context.Context, term *Terminal, client *a
 
 // place gives line numbers to what the server refused.
 func (c *applyCommand) place(source *catalogfile.Source, err error) error {
-	refusal, ok := errors.AsType[*admin.Error](err)
+	refusal, ok := errors.AsType[*api.Error](err)
 	if !ok || refusal.Status != http.StatusBadRequest || source.Locate(refusal.Field, "").Line == 0 {
 		return err
 	}
 	var problems []catalogfile.Problem
-	for _, p := range append([]admin.Problem{refusal.Problem}, refusal.More...) {
+	for _, p := range append([]api.Problem{refusal.Problem}, refusal.More...) {
 		problems = append(problems, source.Locate(p.Field, p.Message))
 	}
 	return fmt.Errorf("nothing was changed, because %w", c.refuse(problems))
 }
 
-func (c *applyCommand) describe(term *Terminal, applied admin.Applied) {
+func (c *applyCommand) describe(term *Terminal, applied api.Applied) {
 	// Counted by sign, so that a deletion cannot hide behind many new packages.
 	const most = 50
 	counts, hidden := map[string]int{}, 0

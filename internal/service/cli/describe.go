@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"example.com/capline/internal/service/policyreeval/admin"
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/policy"
 )
@@ -54,7 +54,7 @@ func describePackage(p catalog.Package) string {
 }
 
 // describeChange names what a change is about, and says what it put, if anything.
-func describeChange(c admin.Change) (name, now string) {
+func describeChange(c api.Change) (name, now string) {
 	switch {
 	case c.Policy != nil:
 		return "policy " + string(c.Label), describePolicy(c.Policy.Policy)
@@ -77,7 +77,7 @@ const (
 	signDelete = "-"
 )
 
-func describeEdit(edit admin.Edit) (sign, line string) {
+func describeEdit(edit api.Edit) (sign, line string) {
 	name, now := describeChange(edit.Change)
 	var old string
 	switch {

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"example.com/capline/internal/service/policyreeval/admin"
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 )
 
@@ -30,7 +31,7 @@ func (c *eraseCommand) Run(ctx context.Context, term *Terminal) error {
 	if err != nil {
 		return err
 	}
-	var total admin.Erased
+	var total api.Erased
 	for some := range slices.Chunk(identities, catalog.MaxErased) {
 		erased, err := client.Erase(ctx, some...)
 		if err != nil {

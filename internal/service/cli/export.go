@@ -6,6 +6,7 @@ import (
 
 	"example.com/capline/internal/ops/catalogfile"
 	"example.com/capline/pkg/adminclient"
+	"example.com/capline/pkg/api"
 )
 
 type exportCommand struct {
@@ -14,7 +15,7 @@ type exportCommand struct {
 
 func (c *exportCommand) Run(ctx context.Context, term *Terminal) error {
 	var writeErr error
-	err := ask(term, c.apiFlags, func(client *adminclient.Client) (catalogfile.File, error) { return client.Export(ctx) },
-		func(file catalogfile.File) { writeErr = file.WriteYAML(term.Out) })
+	err := ask(term, c.apiFlags, func(client *adminclient.Client) (api.File, error) { return client.Export(ctx) },
+		func(file api.File) { writeErr = catalogfile.WriteYAML(term.Out, file) })
 	return errors.Join(err, writeErr)
 }

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"example.com/capline/internal/service/policyreeval/admin"
 	"example.com/capline/pkg/adminclient"
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/policy"
 	"example.com/capline/pkg/seller"
@@ -26,8 +26,8 @@ func (c *historyCommand) Run(ctx context.Context, term *Terminal) error {
 	filter := adminclient.HistoryFilter{
 		Label: policy.Label(c.Label), Package: catalog.Ref{Seller: c.Seller, ID: catalog.PackageID(c.Package)}, Before: c.Before, Limit: c.Limit,
 	}
-	return ask(term, c.apiFlags, func(client *adminclient.Client) (admin.HistoryPage, error) { return client.History(ctx, filter) },
-		func(page admin.HistoryPage) {
+	return ask(term, c.apiFlags, func(client *adminclient.Client) (api.HistoryPage, error) { return client.History(ctx, filter) },
+		func(page api.HistoryPage) {
 			rows := [][]string{{"REVISION", "TIME", "CHANGE", "NOW"}}
 			for _, entry := range page.Changes {
 				name, now := describeChange(entry.Change)

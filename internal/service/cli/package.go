@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/capline/internal/service/policyreeval/admin"
 	"example.com/capline/pkg/adminclient"
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/policy"
 	"example.com/capline/pkg/seller"
@@ -54,7 +54,7 @@ func (c *packagePutCommand) Run(ctx context.Context, term *Terminal) error {
 	if c.NoLabels != (len(p.Labels) == 0) {
 		return errors.New("give either the package's labels after its id, or --no-labels")
 	}
-	return c.change(ctx, term, func(client *adminclient.Client) (admin.Outcome, string, error) {
+	return c.change(ctx, term, func(client *adminclient.Client) (api.Outcome, string, error) {
 		old, getErr := client.Package(ctx, p.Ref)
 		outcome, err := client.PutPackage(ctx, p)
 		if err == nil && lacksPolicies(ctx, client, p.Labels) {
@@ -101,10 +101,10 @@ type packageTarget struct {
 }
 
 func (c *packageTarget) setStatus(ctx context.Context, term *Terminal, status policy.Status) error {
-	return c.change(ctx, term, func(client *adminclient.Client) (admin.Outcome, string, error) {
+	return c.change(ctx, term, func(client *adminclient.Client) (api.Outcome, string, error) {
 		p, err := client.Package(ctx, c.ref())
 		if err != nil {
-			return admin.Outcome{}, "", err
+			return api.Outcome{}, "", err
 		}
 		p.Status = status
 		outcome, err := client.PutPackage(ctx, p)
@@ -127,7 +127,7 @@ func (c *packageResumeCommand) Run(ctx context.Context, term *Terminal) error {
 }
 
 func (c *packageDeleteCommand) Run(ctx context.Context, term *Terminal) error {
-	return c.change(ctx, term, func(client *adminclient.Client) (admin.Outcome, string, error) {
+	return c.change(ctx, term, func(client *adminclient.Client) (api.Outcome, string, error) {
 		outcome, err := client.DeletePackage(ctx, c.ref())
 		return outcome, "deleted " + packageName(c.ref()), err
 	})

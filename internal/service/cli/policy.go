@@ -7,8 +7,8 @@ import (
 	"strconv"
 
 	"example.com/capline/internal/ops/catalogfile"
-	"example.com/capline/internal/service/policyreeval/admin"
 	"example.com/capline/pkg/adminclient"
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/policy"
 )
 
@@ -41,7 +41,7 @@ func (f policyFlags) policy() (policy.Policy, error) {
 	return text.Policy(policy.StatusOf(!f.Paused))
 }
 
-func policyTable(term *Terminal, policies ...catalogfile.Policy) {
+func policyTable(term *Terminal, policies ...api.Policy) {
 	rows := [][]string{{"LABEL", "MAX", "WINDOW", "COOLDOWN", "ZONE", "STATE"}}
 	for _, p := range policies {
 		most := "-"
@@ -66,7 +66,7 @@ func (c *policyPutCommand) Run(ctx context.Context, term *Terminal) error {
 	if err != nil {
 		return err
 	}
-	return c.change(ctx, term, func(client *adminclient.Client) (admin.Outcome, string, error) {
+	return c.change(ctx, term, func(client *adminclient.Client) (api.Outcome, string, error) {
 		old, getErr := client.Policy(ctx, c.Label)
 		outcome, err := client.PutPolicy(ctx, c.Label, p)
 		return outcome, replacing("policy "+string(c.Label), describePolicy(old.Policy), describePolicy(p), getErr, outcome), err
@@ -79,8 +79,8 @@ type policyGetCommand struct {
 }
 
 func (c *policyGetCommand) Run(ctx context.Context, term *Terminal) error {
-	return ask(term, c.apiFlags, func(client *adminclient.Client) (catalogfile.Policy, error) { return client.Policy(ctx, c.Label) },
-		func(p catalogfile.Policy) { policyTable(term, p) })
+	return ask(term, c.apiFlags, func(client *adminclient.Client) (api.Policy, error) { return client.Policy(ctx, c.Label) },
+		func(p api.Policy) { policyTable(term, p) })
 }
 
 type policyListCommand struct {
@@ -89,8 +89,8 @@ type policyListCommand struct {
 }
 
 func (c *policyListCommand) Run(ctx context.Context, term *Terminal) error {
-	return ask(term, c.apiFlags, func(client *adminclient.Client) ([]catalogfile.Policy, error) { return client.Policies(ctx, c.Search) },
-		func(all []catalogfile.Policy) { policyTable(term, all...) })
+	return ask(term, c.apiFlags, func(client *adminclient.Client) ([]api.Policy, error) { return client.Policies(ctx, c.Search) },
+		func(all []api.Policy) { policyTable(term, all...) })
 }
 
 type policyTarget struct {
@@ -99,10 +99,10 @@ type policyTarget struct {
 }
 
 func (c *policyTarget) setStatus(ctx context.Context, term *Terminal, status policy.Status) error {
-	return c.change(ctx, term, func(client *adminclient.Client) (admin.Outcome, string, error) {
+	return c.change(ctx, term, func(client *adminclient.Client) (api.Outcome, string, error) {
 		p, err := client.Policy(ctx, c.Label)
 		if err != nil {
-			return admin.Outcome{}, "", err
+			return api.Outcome{}, "", err
 		}
 		p.Status = status
 		outcome, err := client.PutPolicy(ctx, c.Label, p.Policy)
@@ -125,7 +125,7 @@ func (c *policyResumeCommand) Run(ctx context.Context, term *Terminal) error {
 }
 
 func (c *policyDeleteCommand) Run(ctx context.Context, term *Terminal) error {
-	return c.change(ctx, term, func(client *adminclient.Client) (admin.Outcome, string, error) {
+	return c.change(ctx, term, func(client *adminclient.Client) (api.Outcome, string, error) {
 		outcome, err := client.DeletePolicy(ctx, c.Label)
 		return outcome, "deleted policy " + string(c.Label), err
 	})

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"net/http"
 
-	"example.com/capline/internal/ops/catalogfile"
-	"example.com/capline/internal/service/policyreeval/admin"
 	"example.com/capline/pkg/adminclient"
 	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
@@ -39,15 +37,15 @@ func (f exactFlag) preview(term *Terminal, call func(adminclient.PreviewOptions)
 }
 
 func (c *previewCommand) Run(ctx context.Context, term *Terminal) error {
-	var edit admin.Edit
+	var edit api.Edit
 	return ask(term, c.apiFlags, func(client *adminclient.Client) (_ api.Preview, err error) {
 		if edit, err = c.edit(ctx, client); err != nil {
 			return api.Preview{}, err
 		}
 		preview, err := c.preview(term, func(options adminclient.PreviewOptions) (api.Preview, error) {
-			return client.Preview(ctx, []admin.Change{edit.Change}, options)
+			return client.Preview(ctx, []api.Change{edit.Change}, options)
 		})
-		if refusal, ok := errors.AsType[*admin.Error](err); ok && refusal.Status == http.StatusBadRequest {
+		if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Status == http.StatusBadRequest {
 			refusal.Field = "" // It names a place in a body that the user did not write.
 		}
 		return preview, err
@@ -60,8 +58,8 @@ func (c *previewCommand) Run(ctx context.Context, term *Terminal) error {
 }
 
 // edit is the change that the flags describe, and the policy that it would replace.
-func (c *previewCommand) edit(ctx context.Context, client *adminclient.Client) (admin.Edit, error) {
-	edit := admin.Edit{Change: admin.Change{Kind: catalog.PutPolicy, Label: c.Label}}
+func (c *previewCommand) edit(ctx context.Context, client *adminclient.Client) (api.Edit, error) {
+	edit := api.Edit{Change: api.Change{Kind: catalog.PutPolicy, Label: c.Label}}
 	old, err := client.Policy(ctx, c.Label)
 	if err == nil {
 		edit.OldPolicy = &old
@@ -76,7 +74,7 @@ func (c *previewCommand) edit(ctx context.Context, client *adminclient.Client) (
 		edit.Kind = catalog.DeletePolicy
 	case described:
 		p, err := c.policy()
-		edit.Policy = &catalogfile.Policy{Label: c.Label, Policy: p}
+		edit.Policy = &api.Policy{Label: c.Label, Policy: p}
 		return edit, err
 	case edit.OldPolicy == nil || old.Status == policy.StatusOf(!c.Paused):
 		return edit, errors.New("describe the policy to preview, as in --max 2 --window 7d")

@@ -10,10 +10,10 @@ import (
 
 	"go.uber.org/zap"
 
-	"example.com/capline/internal/ops/catalogfile"
 	"example.com/capline/internal/service/policyreeval/admin"
 	"example.com/capline/internal/testing/must"
 	"example.com/capline/pkg/adminclient"
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/policy"
 	"example.com/capline/pkg/seller"
@@ -26,30 +26,30 @@ const (
 )
 
 func TestAPolicyIsPutReadAndDeleted(t *testing.T) {
-	api := startAPI(t)
-	api.expect("PUT /v1/policies/campaign:42", fiveADay, 200, `{"revision":1,"changed":true}`)
-	read := api.expect("GET /v1/policies/campaign:42", "", 200, `"max_impression_count":5,"active":true`)
-	api.expect("PUT /v1/policies/campaign:42", read, 200, `{"revision":1,"changed":false}`)
-	api.expect("PUT /v1/policies/campaign:42", "\ufeff"+`{"suppress":{"interval":30,"unit":"minutes"},"active":false}`, 200, `"revision":2`)
-	api.expect("GET /v1/policies", "", 200, `[{"fcap_key":"campaign:42","suppress":{"interval":30,"unit":"minutes"},"active":false}]`)
-	api.expect("DELETE /v1/policies/campaign:42", "", 200, `"revision":3`)
-	api.expect("GET /v1/policies/campaign:42", "", 404, "has no policy")
-	api.expect("DELETE /v1/policies/campaign:42", "", 404, "has no policy")
+	server := startAPI(t)
+	server.expect("PUT /v1/policies/campaign:42", fiveADay, 200, `{"revision":1,"changed":true}`)
+	read := server.expect("GET /v1/policies/campaign:42", "", 200, `"max_impression_count":5,"active":true`)
+	server.expect("PUT /v1/policies/campaign:42", read, 200, `{"revision":1,"changed":false}`)
+	server.expect("PUT /v1/policies/campaign:42", "\ufeff"+`{"suppress":{"interval":30,"unit":"minutes"},"active":false}`, 200, `"revision":2`)
+	server.expect("GET /v1/policies", "", 200, `[{"fcap_key":"campaign:42","suppress":{"interval":30,"unit":"minutes"},"active":false}]`)
+	server.expect("DELETE /v1/policies/campaign:42", "", 200, `"revision":3`)
+	server.expect("GET /v1/policies/campaign:42", "", 404, "has no policy")
+	server.expect("DELETE /v1/policies/campaign:42", "", 404, "has no policy")
 }
 
 func TestAPackageIsFoundByAnySpellingOfItsSeller(t *testing.T) {
-	api := startAPI(t)
-	api.expect("PUT /v1/packages", onePackage, 200, `"changed":true`)
-	api.expect("PUT /v1/packages", strings.Replace(onePackage, `"campaign:42","advertiser:13"`, `"advertiser:13","campaign:42"`, 1), 200, `"changed":false`)
-	api.expect("GET "+itsQuery, "", 200, `"seller_agent_url":"https://seller.example/"`)
-	api.expect("PUT /v1/packages", strings.Replace(onePackage, `["campaign:42","advertiser:13"]`, "null", 1), 200, `"changed":true`)
-	api.expect("GET "+itsQuery, "", 200, `"fcap_keys":[]`)
-	api.expect("DELETE "+itsQuery, "", 200, `"revision":3`)
-	api.expect("GET "+itsQuery, "", 404, `"field":"package_id"`)
+	server := startAPI(t)
+	server.expect("PUT /v1/packages", onePackage, 200, `"changed":true`)
+	server.expect("PUT /v1/packages", strings.Replace(onePackage, `"campaign:42","advertiser:13"`, `"advertiser:13","campaign:42"`, 1), 200, `"changed":false`)
+	server.expect("GET "+itsQuery, "", 200, `"seller_agent_url":"https://seller.example/"`)
+	server.expect("PUT /v1/packages", strings.Replace(onePackage, `["campaign:42","advertiser:13"]`, "null", 1), 200, `"changed":true`)
+	server.expect("GET "+itsQuery, "", 200, `"fcap_keys":[]`)
+	server.expect("DELETE "+itsQuery, "", 200, `"revision":3`)
+	server.expect("GET "+itsQuery, "", 404, `"field":"package_id"`)
 }
 
 func TestABadRequestNamesItsFieldAndChangesNothing(t *testing.T) {
-	api := startAPI(t)
+	server := startAPI(t)
 	policyWith := func(fields string) string { return `{"window":{"interval":1,"unit":"days"},` + fields + "}" }
 	packageWith := func(old, now string) string { return strings.Replace(onePackage, old, now, 1) }
 	const putPolicy, putPackage = "PUT /v1/policies/campaign:42", "PUT /v1/packages"
@@ -86,38 +86,38 @@ func TestABadRequestNamesItsFieldAndChangesNothing(t *testing.T) {
 		{"POST /v1/catalog", `{"version":2}`, "version", "version 1"},
 		{"POST /v1/catalog", `{"packages":[` + onePackage + "," + onePackage + `]}`, "packages[1].package_id", "already listed"},
 	} {
-		answer := api.expect(c.request, c.body, 400, c.cause)
+		answer := server.expect(c.request, c.body, 400, c.cause)
 		if named := strings.Contains(answer, `"field":"`+c.field+`"`); named != (c.field != "") {
 			t.Errorf("%s %s: %s does not name the field %q", c.request, c.body, answer, c.field)
 		}
 	}
-	api.expect(putPolicy, fiveADay+strings.Repeat(" ", admin.MaxBody), 413, "larger than")
-	api.expect("POST /v1/packages", onePackage, 405, "GET, PUT, DELETE")
-	api.expect("GET /v1/polices", "", 404, "no such path")
-	api.expect("GET /v1/history", "", 200, `{"revision":0,"changes":[]}`)
+	server.expect(putPolicy, fiveADay+strings.Repeat(" ", admin.MaxBody), 413, "larger than")
+	server.expect("POST /v1/packages", onePackage, 405, "GET, PUT, DELETE")
+	server.expect("GET /v1/polices", "", 404, "no such path")
+	server.expect("GET /v1/history", "", 200, `{"revision":0,"changes":[]}`)
 }
 
 func TestEveryRouteNeedsAToken(t *testing.T) {
-	api := startAPI(t)
-	for _, route := range api.server.Routes() {
-		api.expectWith("wrong", regexp.MustCompile(`{\w+}`).ReplaceAllString(route, "a:b"), "", 401, "CAPLINE_ADMIN_TOKEN")
+	server := startAPI(t)
+	for _, route := range server.server.Routes() {
+		server.expectWith("wrong", regexp.MustCompile(`{\w+}`).ReplaceAllString(route, "a:b"), "", 401, "CAPLINE_ADMIN_TOKEN")
 	}
-	api.expectWith("old", "GET /v1/policies", "", 200, "policies")
+	server.expectWith("old", "GET /v1/policies", "", 200, "policies")
 	if _, err := admin.New(admin.Config{Token: " ", ExtraTokens: []string{"old"}}, admin.Dependencies{}, zap.NewNop(), nil); err == nil {
 		t.Error("a server starts without its token")
 	}
 }
 
 func TestTheOpenAPIDocumentHasExactlyTheRoutes(t *testing.T) {
-	api := startAPI(t)
+	server := startAPI(t)
 	var documented []string
-	for path, item := range api.spec.Paths.Map() {
+	for path, item := range server.spec.Paths.Map() {
 		for method := range item.Operations() {
 			documented = append(documented, method+" "+path)
 		}
 	}
-	if slices.Sort(documented); !slices.Equal(documented, api.server.Routes()) {
-		t.Errorf("documented: %q\nserved: %q", documented, api.server.Routes())
+	if slices.Sort(documented); !slices.Equal(documented, server.server.Routes()) {
+		t.Errorf("documented: %q\nserved: %q", documented, server.server.Routes())
 	}
 }
 
@@ -133,12 +133,12 @@ func TestASecondInstanceSeesEveryAcknowledgedChange(t *testing.T) {
 	}
 }
 
-func catalogOf(packages int) catalogfile.File {
-	var file catalogfile.File
+func catalogOf(packages int) api.File {
+	var file api.File
 	for i := range packages {
 		label := policy.Label(fmt.Sprintf("campaign:%d", i/10))
 		if i%10 == 0 {
-			file.Policies = append(file.Policies, catalogfile.Policy{Label: label, Policy: policy.Policy{Max: 3, Window: policy.Window{Interval: 1, Unit: policy.Days}}})
+			file.Policies = append(file.Policies, api.Policy{Label: label, Policy: policy.Policy{Max: 3, Window: policy.Window{Interval: 1, Unit: policy.Days}}})
 		}
 		ref := catalog.Ref{Seller: seller.URL(fmt.Sprintf("https://s%d.example/", i%3)), ID: catalog.PackageID(fmt.Sprintf("Pkg %d", i))}
 		file.Packages = append(file.Packages, catalog.Package{Ref: ref, Labels: []policy.Label{label, "advertiser:1"}})
@@ -147,15 +147,15 @@ func catalogOf(packages int) catalogfile.File {
 }
 
 func TestPagesHoldEachEntryOnce(t *testing.T) {
-	api := startAPI(t)
-	must.Get(api.Apply(t.Context(), catalogOf(60), adminclient.ApplyOptions{}))
+	server := startAPI(t)
+	must.Get(server.Apply(t.Context(), catalogOf(60), adminclient.ApplyOptions{}))
 	for list, want := range map[string]int{
 		"policies?": 6, "policies?q=N:5": 1, "packages?": 60, "packages?seller_agent_url=s1.example": 20,
 		"packages?fcap_key=campaign:2": 10, "packages?q=pkg+5": 11, "packages?seller_agent_url=s9.example": 0,
 	} {
 		var names []string
 		for after := ""; ; {
-			page := api.expect("GET /v1/"+list+"&limit=4&after="+after, "", 200, `"revision":66`)
+			page := server.expect("GET /v1/"+list+"&limit=4&after="+after, "", 200, `"revision":66`)
 			names = append(names, regexp.MustCompile(`"(fcap_key|package_id)":"[^"]*"`).FindAllString(page, -1)...)
 			next := regexp.MustCompile(`"next":"([^"]*)"`).FindStringSubmatch(page)
 			if next == nil {
@@ -170,8 +170,8 @@ func TestPagesHoldEachEntryOnce(t *testing.T) {
 }
 
 func TestApplyWritesOnlyDifferencesAndDeletesOnlyWithPrune(t *testing.T) {
-	api := startAPI(t)
-	must.Get(api.Apply(t.Context(), catalogOf(20), adminclient.ApplyOptions{}))
+	server := startAPI(t)
+	must.Get(server.Apply(t.Context(), catalogOf(20), adminclient.ApplyOptions{}))
 	smaller := catalogOf(10)
 	smaller.Policies[0].Max = 2
 	for _, step := range []struct {
@@ -184,34 +184,34 @@ func TestApplyWritesOnlyDifferencesAndDeletesOnlyWithPrune(t *testing.T) {
 		{adminclient.ApplyOptions{}, 23, 0, 11},
 		{adminclient.ApplyOptions{Prune: true}, 34, 11, 0},
 	} {
-		got := must.Get(api.Apply(t.Context(), smaller, step.options))
+		got := must.Get(server.Apply(t.Context(), smaller, step.options))
 		if got.Revision != step.revision || len(got.Edits) != step.edits || got.Unlisted != step.unlisted {
 			t.Errorf("%+v: revision %d, %d edits, %d unlisted", step, got.Revision, len(got.Edits), got.Unlisted)
 		}
 	}
-	exported := api.expect("GET /v1/catalog", "", 200, `"max_impression_count":2`)
-	api.expect("POST /v1/catalog?prune=true", exported, 200, `{"revision":34,"changed":false,"edits":[],"unlisted":0}`)
-	api.expect("POST /v1/catalog?prune=true&dry_run=true", `{"packages":[`+onePackage+`]}`, 200, `"old_policy":{"fcap_key":"campaign:0"`)
+	exported := server.expect("GET /v1/catalog", "", 200, `"max_impression_count":2`)
+	server.expect("POST /v1/catalog?prune=true", exported, 200, `{"revision":34,"changed":false,"edits":[],"unlisted":0}`)
+	server.expect("POST /v1/catalog?prune=true&dry_run=true", `{"packages":[`+onePackage+`]}`, 200, `"old_policy":{"fcap_key":"campaign:0"`)
 }
 
 func TestApplyListsEveryWrongEntryAndWritesNoneOfTheRest(t *testing.T) {
-	api := startAPI(t)
+	server := startAPI(t)
 	file := catalogOf(20)
 	file.Policies[1].Window.Interval, file.Packages[19].ID = 90, "*"
-	_, err := api.Apply(t.Context(), file, adminclient.ApplyOptions{})
+	_, err := server.Apply(t.Context(), file, adminclient.ApplyOptions{})
 	if err == nil || !regexp.MustCompile(`^policies\[1\].window: .*\npackages\[19\].package_id: `).MatchString(err.Error()) {
 		t.Errorf("got %v", err)
 	}
-	api.expect("GET /v1/packages", "", 200, `{"revision":0,"packages":[]}`)
+	server.expect("GET /v1/packages", "", 200, `{"revision":0,"packages":[]}`)
 }
 
 func TestHistoryGoesBackThroughPagesAndFilters(t *testing.T) {
-	api := startAPI(t)
+	server := startAPI(t)
 	file := catalogOf(30)
-	must.Get(api.Apply(t.Context(), file, adminclient.ApplyOptions{}))
-	must.Get(api.DeletePolicy(t.Context(), "campaign:0"))
-	must.Get(api.DeletePackage(t.Context(), file.Packages[0].Ref))
-	api.expect("GET /v1/history?limit=3", "", 200, `"kind":"delete_policy","fcap_key":"campaign:0"`)
+	must.Get(server.Apply(t.Context(), file, adminclient.ApplyOptions{}))
+	must.Get(server.DeletePolicy(t.Context(), "campaign:0"))
+	must.Get(server.DeletePackage(t.Context(), file.Packages[0].Ref))
+	server.expect("GET /v1/history?limit=3", "", 200, `"kind":"delete_policy","fcap_key":"campaign:0"`)
 	for filter, want := range map[adminclient.HistoryFilter][]catalog.Revision{
 		{Before: 6}:                     {5, 4, 3, 2, 1},
 		{Label: "campaign:0"}:           {34, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 1},
@@ -219,7 +219,7 @@ func TestHistoryGoesBackThroughPagesAndFilters(t *testing.T) {
 	} {
 		var got []catalog.Revision
 		for filter.Limit = 2; ; {
-			page := must.Get(api.History(t.Context(), filter))
+			page := must.Get(server.History(t.Context(), filter))
 			for _, entry := range page.Changes {
 				got = append(got, entry.Revision)
 			}
@@ -245,12 +245,12 @@ func BenchmarkApply(b *testing.B) {
 }
 
 func TestACatalogOfEmptyEntriesIsRefusedBeforeItFillsMemory(t *testing.T) {
-	api := startAPI(t)
+	server := startAPI(t)
 	for _, section := range []string{"policies", "packages"} {
 		body := `{"` + section + `":[` + strings.Repeat("{},", 50_000) + `{}]}`
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		api.expect("POST /v1/catalog", body, 400, `"`+section)
+		server.expect("POST /v1/catalog", body, 400, `"`+section)
 		runtime.ReadMemStats(&after)
 		if used := after.TotalAlloc - before.TotalAlloc; used > 50*uint64(len(body)) {
 			t.Errorf("%d bytes of %s took %d", len(body), section, used)

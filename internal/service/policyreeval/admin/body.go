@@ -17,6 +17,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"example.com/capline/internal/ops/catalogfile"
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/policy"
 )
 
@@ -31,7 +32,7 @@ const (
 func decode[T any](r *request) (T, error) { return decodeUpTo[T](r, MaxBody) }
 
 func decodeUpTo[T any](r *request, limit int64) (body T, err error) {
-	tooLarge := &Error{Status: http.StatusRequestEntityTooLarge, Problem: Problem{Message: fmt.Sprintf("the body is larger than %d bytes", limit)}}
+	tooLarge := &api.Error{Status: http.StatusRequestEntityTooLarge, Problem: api.Problem{Message: fmt.Sprintf("the body is larger than %d bytes", limit)}}
 	if r.ContentLength > limit {
 		return body, tooLarge
 	}
@@ -50,7 +51,7 @@ func decodeUpTo[T any](r *request, limit int64) (body T, err error) {
 	return body, nil
 }
 
-func explainJSON(err error) *Error {
+func explainJSON(err error) *api.Error {
 	if wrong, ok := errors.AsType[*strict.SemanticError](err); ok {
 		return invalid(fieldAt(wrong.JSONPointer), "%s", expectation(wrong))
 	}

@@ -10,41 +10,26 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"example.com/capline/internal/ops/catalogfile"
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 )
 
 // maxProblems is the most that one refusal lists.
 const maxProblems = 100
 
-// Applied is the answer to applying a catalog.
-type Applied struct {
-	Outcome
-	// Edits are what was done, or after a dry run what would be.
-	Edits []Edit `json:"edits"`
-	// Unlisted counts the policies and packages that prune would have deleted.
-	Unlisted int `json:"unlisted"`
-}
-
-// Edit is a change, and what it replaces or deletes.
-type Edit struct {
-	Change
-	OldPolicy  *catalogfile.Policy `json:"old_policy,omitempty"`
-	OldPackage *catalog.Package    `json:"old_package,omitempty"`
-}
-
 func (s *Server) catalogRoutes() {
-	handle(s, "GET /v1/catalog", func(r *request) (catalogfile.File, error) { return catalogfile.Of(r.catalog), nil })
+	handle(s, "GET /v1/catalog", func(r *request) (api.File, error) { return catalogfile.Of(r.catalog), nil })
 	handle(s, "POST /v1/catalog", s.apply, "prune", "dry_run")
 }
 
-func (s *Server) apply(r *request) (Applied, error) {
+func (s *Server) apply(r *request) (api.Applied, error) {
 	prune, pruneErr := r.flag("prune")
 	dryRun, dryErr := r.flag("dry_run")
 	if err := cmp.Or(pruneErr, dryErr); err != nil {
-		return Applied{}, err
+		return api.Applied{}, err
 	}
 	if err := s.applying.Acquire(r.Context(), 1); err != nil {
-		return Applied{}, err
+		return api.Applied{}, err
 	}
 	defer s.applying.Release(1)
 	// The apply that this one waited for has changed the catalog.
@@ -53,14 +38,14 @@ func (s *Server) apply(r *request) (Applied, error) {
 
 	file, err := s.decodeCatalog(r)
 	if err != nil {
-		return Applied{}, err
+		return api.Applied{}, err
 	}
 	if prune && len(file.Policies)+len(file.Packages) == 0 {
-		return Applied{}, invalid("prune", "this catalog is empty, so pruning would delete every policy and package; delete them by name if you mean that")
+		return api.Applied{}, invalid("prune", "this catalog is empty, so pruning would delete every policy and package; delete them by name if you mean that")
 	}
-	applied := Applied{Outcome: Outcome{Revision: r.catalog.Revision()}, Edits: []Edit{}}
+	applied := api.Applied{Outcome: api.Outcome{Revision: r.catalog.Revision()}, Edits: []api.Edit{}}
 	var changes []catalog.Change
-	for _, c := range file.Changes(r.catalog, true) {
+	for _, c := range catalogfile.Changes(file, r.catalog, true) {
 		if !prune && (c.Kind == catalog.DeletePolicy || c.Kind == catalog.DeletePackage) {
 			applied.Unlisted++
 			continue
@@ -74,10 +59,10 @@ func (s *Server) apply(r *request) (Applied, error) {
 	return applied, err
 }
 
-func editOf(before *catalog.Snapshot, c catalog.Change) Edit {
-	edit := Edit{Change: changeOf(c)}
+func editOf(before *catalog.Snapshot, c catalog.Change) api.Edit {
+	edit := api.Edit{Change: changeOf(c)}
 	if old, ok := before.Policy(c.Label); ok {
-		edit.OldPolicy = &catalogfile.Policy{Label: c.Label, Policy: old}
+		edit.OldPolicy = &api.Policy{Label: c.Label, Policy: old}
 	}
 	if old, ok := before.Package(c.Package.Ref); ok {
 		edit.OldPackage = &old
@@ -118,15 +103,15 @@ func (l *entryList[T]) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 }
 
 // decodeCatalog reads a body that is a whole catalog, and checks every entry.
-func (s *Server) decodeCatalog(r *request) (catalogfile.File, error) {
+func (s *Server) decodeCatalog(r *request) (api.File, error) {
 	body, err := decodeUpTo[catalogBody](r, MaxCatalogBody)
 	if err != nil {
-		return catalogfile.File{}, err
+		return api.File{}, err
 	}
-	if body.Version != 0 && body.Version != catalogfile.Version {
-		return catalogfile.File{}, invalid("version", "this server reads version %d, not %d", catalogfile.Version, body.Version)
+	if body.Version != 0 && body.Version != api.FileVersion {
+		return api.File{}, invalid("version", "this server reads version %d, not %d", api.FileVersion, body.Version)
 	}
-	file := catalogfile.File{Policies: make([]catalogfile.Policy, len(body.Policies)), Packages: make([]catalog.Package, len(body.Packages))}
+	file := api.File{Policies: make([]api.Policy, len(body.Policies)), Packages: make([]catalog.Package, len(body.Packages))}
 	var faults []catalogfile.Fault
 	for i, p := range body.Policies {
 		if file.Policies[i], err = p.policy(); err != nil {
@@ -139,15 +124,15 @@ func (s *Server) decodeCatalog(r *request) (catalogfile.File, error) {
 		}
 	}
 	if len(faults) == 0 {
-		faults = file.Check(r.catalog, s.deps.Retention)
+		faults = catalogfile.Check(file, r.catalog, s.deps.Retention)
 	}
 	if len(faults) == 0 {
 		return file, nil
 	}
-	problems := make([]Problem, min(len(faults), maxProblems))
+	problems := make([]api.Problem, min(len(faults), maxProblems))
 	for i := range problems {
 		problems[i] = errorOf(faults[i].Err).Problem
 		problems[i].Field = fmt.Sprintf("%s[%d].%s", faults[i].Section, faults[i].Index, problems[i].Field)
 	}
-	return file, &Error{Status: http.StatusBadRequest, Problem: problems[0], More: problems[1:]}
+	return file, &api.Error{Status: http.StatusBadRequest, Problem: problems[0], More: problems[1:]}
 }

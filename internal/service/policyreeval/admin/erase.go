@@ -7,24 +7,10 @@ import (
 	"strings"
 	"time"
 
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/identity"
 )
-
-// Erased is the answer to an erasure.
-type Erased struct {
-	Revision catalog.Revision `json:"revision"`
-	// Identities is the number of distinct keys.
-	Identities int `json:"identities"`
-	// Swept says that their logs and cap state are gone. Otherwise they will
-	// be once the swept revision has reached Revision.
-	Swept bool `json:"swept"`
-}
-
-// EraseRequest names identities, each as a token such as "rampid:abc" or as a key.
-type EraseRequest struct {
-	Identities []string `json:"identities"`
-}
 
 // CheckErasable says why text is not one identity. Any text after a type is some
 // token, so a row of a table or a pasted blank would erase nobody and report success.
@@ -42,24 +28,24 @@ func CheckErasable(text string) error {
 
 func (s *Server) eraseRoute() { handle(s, "POST /v1/erase", s.erase, "wait_seconds") }
 
-func (s *Server) erase(r *request) (Erased, error) {
+func (s *Server) erase(r *request) (api.Erased, error) {
 	// The default stays under the 60 s after which many proxies give up.
 	wait, err := r.number("wait_seconds", 50, 0, 3600)
 	if err != nil {
-		return Erased{}, err
+		return api.Erased{}, err
 	}
-	body, err := decode[EraseRequest](r)
+	body, err := decode[api.EraseRequest](r)
 	if err != nil {
-		return Erased{}, err
+		return api.Erased{}, err
 	}
 	found, err := s.identities(body.Identities, catalog.MaxErased)
 	if err != nil {
-		return Erased{}, err
+		return api.Erased{}, err
 	}
 	var keys []identity.Key
 	for i, text := range body.Identities {
 		if err := CheckErasable(text); err != nil {
-			return Erased{}, invalidIdentity(i, err)
+			return api.Erased{}, invalidIdentity(i, err)
 		}
 		for _, key := range found[i] {
 			if !slices.Contains(keys, key) {
@@ -74,11 +60,11 @@ func (s *Server) erase(r *request) (Erased, error) {
 	}
 	outcome, err := s.commit(r, changes...)
 	if err != nil {
-		return Erased{}, err
+		return api.Erased{}, err
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), time.Duration(wait)*time.Second)
 	defer cancel()
-	return Erased{outcome.Revision, len(keys), s.awaitSweep(ctx, outcome.Revision)}, nil
+	return api.Erased{Revision: outcome.Revision, Identities: len(keys), Swept: s.awaitSweep(ctx, outcome.Revision)}, nil
 }
 
 // awaitSweep reports whether a revision is swept before ctx ends.

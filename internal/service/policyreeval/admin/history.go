@@ -6,28 +6,16 @@ import (
 	"slices"
 	"time"
 
-	"example.com/capline/internal/ops/catalogfile"
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/policy"
 )
 
-// Change is a catalog.Change as the API shows it. Its Kind says which other fields it has.
-type Change struct {
-	Kind catalog.Kind `json:"kind"`
-	// Label and Ref name what was put or deleted.
-	Label policy.Label `json:"fcap_key,omitempty"`
-	*catalog.Ref
-	Policy  *catalogfile.Policy `json:"policy,omitempty"`
-	Package *catalog.Package    `json:"package,omitempty"`
-	// Identities is how many were erased. The API never says which.
-	Identities int `json:"identities,omitempty"`
-}
-
-func changeOf(c catalog.Change) Change {
-	shown := Change{Kind: c.Kind, Label: c.Label, Identities: len(c.Identities)}
+func changeOf(c catalog.Change) api.Change {
+	shown := api.Change{Kind: c.Kind, Label: c.Label, Identities: len(c.Identities)}
 	switch c.Kind {
 	case catalog.PutPolicy:
-		shown.Policy = &catalogfile.Policy{Label: c.Label, Policy: c.Policy}
+		shown.Policy = &api.Policy{Label: c.Label, Policy: c.Policy}
 	case catalog.PutPackage:
 		p := c.Package
 		p.Labels = append([]policy.Label{}, p.Labels...)
@@ -39,21 +27,6 @@ func changeOf(c catalog.Change) Change {
 	return shown
 }
 
-// HistoryEntry is a change that was made.
-type HistoryEntry struct {
-	Revision catalog.Revision `json:"revision"`
-	At       time.Time        `json:"at"`
-	Change
-}
-
-// HistoryPage is part of the history, newest first.
-type HistoryPage struct {
-	Revision catalog.Revision `json:"revision"`
-	Changes  []HistoryEntry   `json:"changes"`
-	// Next is the parameter "before" of the next page, if there may be one.
-	Next catalog.Revision `json:"next,omitempty"`
-}
-
 // longestStride is the most changes that are read from the topic at once: about 10 MB.
 const longestStride = 50_000
 
@@ -61,26 +34,26 @@ func (s *Server) historyRoutes() {
 	handle(s, "GET /v1/history", s.history, "fcap_key", "seller_agent_url", "package_id", "before", "limit")
 }
 
-func (s *Server) history(r *request) (HistoryPage, error) {
+func (s *Server) history(r *request) (api.HistoryPage, error) {
 	size, sizeErr := r.pageSize()
 	before, beforeErr := r.number("before", math.MaxInt64, 1, math.MaxInt64)
 	wanted, filterErr := historyFilter(r)
 	if err := cmp.Or(sizeErr, beforeErr, filterErr); err != nil {
-		return HistoryPage{}, err
+		return api.HistoryPage{}, err
 	}
-	page := HistoryPage{Revision: r.catalog.Revision(), Changes: []HistoryEntry{}}
+	page := api.HistoryPage{Revision: r.catalog.Revision(), Changes: []api.PastChange{}}
 	// Kafka reads forwards only, so this goes back in strides. They grow when a filter drops most changes.
 	stride := catalog.Revision(size)
 	for last := min(catalog.Revision(before-1), page.Revision); last > 0; last, stride = last-stride, min(stride*16, longestStride) {
 		changes, err := s.deps.Catalog.History(r.Context(), last-stride, last)
 		if err != nil {
-			return HistoryPage{}, err
+			return api.HistoryPage{}, err
 		}
 		for _, c := range slices.Backward(changes) {
 			if c.Kind == "" || !wanted(c) {
 				continue
 			}
-			page.Changes = append(page.Changes, HistoryEntry{c.Revision, time.UnixMilli(c.At).UTC(), changeOf(c)})
+			page.Changes = append(page.Changes, api.PastChange{Revision: c.Revision, At: time.UnixMilli(c.At).UTC(), Change: changeOf(c)})
 			if len(page.Changes) == size {
 				if c.Revision > 1 {
 					page.Next = c.Revision

@@ -10,12 +10,6 @@ import (
 // DefaultImpressionsListed is how many impressions an inspection lists unless it is told.
 const DefaultImpressionsListed = 200
 
-// Inspect is the body of a request for an inspection. Identities never go in a URL, which proxies log.
-type Inspect struct {
-	// Identities are tokens such as "rampid:abc", or keys.
-	Identities []string `json:"identities"`
-}
-
 func (s *Server) inspectRoute() { handle(s, "POST /v1/inspect", s.inspect, "limit") }
 
 func (s *Server) inspect(r *request) (api.Inspection, error) {
@@ -23,7 +17,7 @@ func (s *Server) inspect(r *request) (api.Inspection, error) {
 	if err != nil {
 		return api.Inspection{}, err
 	}
-	body, err := decode[Inspect](r)
+	body, err := decode[api.InspectRequest](r)
 	if err != nil {
 		return api.Inspection{}, err
 	}

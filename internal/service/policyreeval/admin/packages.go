@@ -10,18 +10,11 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"example.com/capline/internal/ops/catalogfile"
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/policy"
 	"example.com/capline/pkg/seller"
 )
-
-// PackagePage is part of the list of packages, by seller and then id.
-type PackagePage struct {
-	Revision catalog.Revision  `json:"revision"`
-	Packages []catalog.Package `json:"packages"`
-	// Next is the parameter "after" of the next page, if there is one.
-	Next string `json:"next,omitempty"`
-}
 
 func (s *Server) packageRoutes() {
 	s.route("GET /v1/packages", []string{"seller_agent_url", "package_id", "fcap_key", "q", "after", "limit"}, func(r *request) error {
@@ -34,13 +27,13 @@ func (s *Server) packageRoutes() {
 	handle(s, "DELETE /v1/packages", s.deletePackage, "seller_agent_url", "package_id")
 }
 
-func listPackages(r *request) (PackagePage, error) {
+func listPackages(r *request) (api.PackagePage, error) {
 	size, sizeErr := r.pageSize()
 	only, sellerErr := r.sellerFilter()
 	label, labelErr := r.labelFilter()
 	after, afterErr := parseCursor(r.query.Get("after"))
 	if err := cmp.Or(sizeErr, sellerErr, labelErr, afterErr); err != nil {
-		return PackagePage{}, err
+		return api.PackagePage{}, err
 	}
 	if after.Seller < only {
 		after = catalog.Ref{Seller: only}
@@ -50,7 +43,7 @@ func listPackages(r *request) (PackagePage, error) {
 		return matches(string(p.ID)) || matches(string(p.Seller)) ||
 			slices.ContainsFunc(p.Labels, func(l policy.Label) bool { return matches(string(l)) })
 	}
-	page := PackagePage{Revision: r.catalog.Revision(), Packages: []catalog.Package{}}
+	page := api.PackagePage{Revision: r.catalog.Revision(), Packages: []catalog.Package{}}
 	for p := range r.catalog.Packages(after) {
 		if only != "" && p.Seller != only {
 			break
@@ -118,23 +111,23 @@ func (b packageBody) pkg() (catalog.Package, error) {
 	return p, nil
 }
 
-func (s *Server) putPackage(r *request) (Outcome, error) {
+func (s *Server) putPackage(r *request) (api.Outcome, error) {
 	body, err := decode[packageBody](r)
 	if err != nil {
-		return Outcome{}, err
+		return api.Outcome{}, err
 	}
 	p, err := body.pkg()
 	if err != nil {
-		return Outcome{}, err
+		return api.Outcome{}, err
 	}
 	old, exists := r.catalog.Package(p.Ref)
 	return s.put(r, catalog.Change{Kind: catalog.PutPackage, Package: p}, exists && old.Equal(p))
 }
 
-func (s *Server) deletePackage(r *request) (Outcome, error) {
+func (s *Server) deletePackage(r *request) (api.Outcome, error) {
 	p, err := getPackage(r)
 	if err != nil {
-		return Outcome{}, err
+		return api.Outcome{}, err
 	}
 	return s.commit(r, catalog.Change{Kind: catalog.DeletePackage, Package: catalog.Package{Ref: p.Ref}})
 }

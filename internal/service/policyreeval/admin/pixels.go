@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"example.com/capline/internal/service/ingest"
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/pixel"
 	"example.com/capline/pkg/tmpx"
@@ -24,36 +25,8 @@ type PixelConfig struct {
 // OptionalSignatures lacks the method Validate, by which kong would demand the secret.
 type OptionalSignatures pixel.Signatures
 
-// PixelTools says what the API can do with its settings.
-type PixelTools struct {
-	PixelURL string `json:"pixel_url,omitempty"`
-	// TagProblem and CheckProblem name the settings that are missing.
-	TagProblem   string `json:"tag_problem,omitempty"`
-	CheckProblem string `json:"check_problem,omitempty"`
-}
-
-// TagRequest asks for a package's tracking URL.
-type TagRequest struct {
-	// Ref covers all of the seller's packages if it has no id.
-	catalog.Ref
-	Dialect  pixel.Dialect `json:"dialect,omitempty"`
-	PixelURL string        `json:"pixel_url,omitempty"`
-}
-
-// Tag is a tracking URL.
-type Tag struct {
-	URL string `json:"url"`
-	// Registered says that the catalog has the package, or any of the seller's for a tag that covers all.
-	Registered bool `json:"registered"`
-}
-
-// CheckRequest holds a pixel's URL, which stays out of the request's own.
-type CheckRequest struct {
-	URL string `json:"url"`
-}
-
 type pixelTools struct {
-	PixelTools
+	api.PixelTools
 	signatures pixel.Signatures
 	// keys and reader are nil when there is a CheckProblem.
 	keys   *tmpx.Keyring
@@ -78,31 +51,31 @@ func newPixelTools(config PixelConfig) (tools pixelTools, err error) {
 }
 
 func (s *Server) pixelRoutes() {
-	handle(s, "GET /v1/pixel", func(*request) (PixelTools, error) { return s.pixels.PixelTools, nil })
+	handle(s, "GET /v1/pixel", func(*request) (api.PixelTools, error) { return s.pixels.PixelTools, nil })
 	handle(s, "POST /v1/pixel/tag", s.pixels.tag)
 	handle(s, "POST /v1/pixel/check", s.pixels.check)
 }
 
 func notConfigured(problem string) error {
-	return &Error{Status: http.StatusConflict, Problem: Problem{Message: problem}}
+	return &api.Error{Status: http.StatusConflict, Problem: api.Problem{Message: problem}}
 }
 
-func (p pixelTools) tag(r *request) (Tag, error) {
+func (p pixelTools) tag(r *request) (api.Tag, error) {
 	if p.TagProblem != "" {
-		return Tag{}, notConfigured(p.TagProblem)
+		return api.Tag{}, notConfigured(p.TagProblem)
 	}
-	body, err := decode[TagRequest](r)
+	body, err := decode[api.TagRequest](r)
 	if err != nil {
-		return Tag{}, err
+		return api.Tag{}, err
 	}
-	macros, err := cmp.Or(body.Dialect, pixel.AdCP).Macros()
+	macros, err := cmp.Or(pixel.Dialect(body.Dialect), pixel.AdCP).Macros()
 	if err != nil {
-		return Tag{}, invalid("dialect", "%v", err)
+		return api.Tag{}, invalid("dialect", "%v", err)
 	}
 	if err := (catalog.Ref{Seller: body.Seller, ID: cmp.Or(body.ID, "any")}).Validate(); err != nil {
-		return Tag{}, err
+		return api.Tag{}, err
 	}
-	var tag Tag
+	var tag api.Tag
 	if _, tag.Registered = r.catalog.Package(body.Ref); body.ID == "" {
 		for range r.catalog.SellerPackages(body.Seller) {
 			tag.Registered = true
@@ -111,26 +84,26 @@ func (p pixelTools) tag(r *request) (Tag, error) {
 	}
 	body.ID = cmp.Or(body.ID, pixel.AnyPackage)
 	if tag.URL, err = (pixel.Tag{Base: cmp.Or(body.PixelURL, p.PixelURL), Package: body.Ref, Macros: macros}).URL(p.signatures); err != nil {
-		return Tag{}, invalid("pixel_url", "%v", err)
+		return api.Tag{}, invalid("pixel_url", "%v", err)
 	}
 	return tag, nil
 }
 
-func (p pixelTools) check(r *request) (ingest.Verdict, error) {
+func (p pixelTools) check(r *request) (api.Verdict, error) {
 	if p.CheckProblem != "" {
-		return ingest.Verdict{}, notConfigured(p.CheckProblem)
+		return api.Verdict{}, notConfigured(p.CheckProblem)
 	}
-	body, err := decode[CheckRequest](r)
+	body, err := decode[api.CheckRequest](r)
 	if err != nil {
-		return ingest.Verdict{}, err
+		return api.Verdict{}, err
 	}
 	url := strings.TrimSpace(body.URL)
 	if url == "" {
-		return ingest.Verdict{}, invalid("url", "is missing")
+		return api.Verdict{}, invalid("url", "is missing")
 	}
 	// Checks are rare, so the file is read for each, and a rotation shows at once.
 	if err := p.keys.Reload(); err != nil {
-		return ingest.Verdict{}, err
+		return api.Verdict{}, err
 	}
 	return ingest.Judge(p.reader, url, time.Now()), nil
 }

@@ -2,17 +2,10 @@ package admin
 
 import (
 	"example.com/capline/internal/ops/catalogfile"
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/policy"
 )
-
-// PolicyPage is part of the list of policies, in the order of their labels.
-type PolicyPage struct {
-	Revision catalog.Revision     `json:"revision"`
-	Policies []catalogfile.Policy `json:"policies"`
-	// Next is the parameter "after" of the next page, if there is one.
-	Next string `json:"next,omitempty"`
-}
 
 func (s *Server) policyRoutes() {
 	handle(s, "GET /v1/policies", listPolicies, "q", "after", "limit")
@@ -21,12 +14,12 @@ func (s *Server) policyRoutes() {
 	handle(s, "DELETE /v1/policies/{fcap_key}", s.deletePolicy)
 }
 
-func listPolicies(r *request) (PolicyPage, error) {
+func listPolicies(r *request) (api.PolicyPage, error) {
 	size, err := r.pageSize()
 	if err != nil {
-		return PolicyPage{}, err
+		return api.PolicyPage{}, err
 	}
-	page, matches := PolicyPage{Revision: r.catalog.Revision(), Policies: []catalogfile.Policy{}}, r.searcher()
+	page, matches := api.PolicyPage{Revision: r.catalog.Revision(), Policies: []api.Policy{}}, r.searcher()
 	for label, p := range r.catalog.Policies(policy.Label(r.query.Get("after"))) {
 		if !matches(string(label)) {
 			continue
@@ -35,31 +28,31 @@ func listPolicies(r *request) (PolicyPage, error) {
 			page.Next = string(page.Policies[size-1].Label)
 			break
 		}
-		page.Policies = append(page.Policies, catalogfile.Policy{Label: label, Policy: p})
+		page.Policies = append(page.Policies, api.Policy{Label: label, Policy: p})
 	}
 	return page, nil
 }
 
-func getPolicy(r *request) (catalogfile.Policy, error) {
+func getPolicy(r *request) (api.Policy, error) {
 	label, err := r.label()
 	if err != nil {
-		return catalogfile.Policy{}, err
+		return api.Policy{}, err
 	}
 	p, ok := r.catalog.Policy(label)
 	if !ok {
-		return catalogfile.Policy{}, notFound("fcap_key", "%s has no policy", label)
+		return api.Policy{}, notFound("fcap_key", "%s has no policy", label)
 	}
-	return catalogfile.Policy{Label: label, Policy: p}, nil
+	return api.Policy{Label: label, Policy: p}, nil
 }
 
 // policyBody is a policy as a request gives it.
 type policyBody struct {
-	catalogfile.Policy
+	api.Policy
 	// Max tells a zero from no maximum: whoever writes 0 for a window wants no impressions, not any number.
 	Max *int `json:"max_impression_count"`
 }
 
-func (b policyBody) policy() (catalogfile.Policy, error) {
+func (b policyBody) policy() (api.Policy, error) {
 	p := b.Policy
 	if b.Max == nil {
 		return p, nil
@@ -70,32 +63,32 @@ func (b policyBody) policy() (catalogfile.Policy, error) {
 	return p, nil
 }
 
-func (s *Server) putPolicy(r *request) (Outcome, error) {
+func (s *Server) putPolicy(r *request) (api.Outcome, error) {
 	label, err := r.label()
 	if err != nil {
-		return Outcome{}, err
+		return api.Outcome{}, err
 	}
 	body, err := decode[policyBody](r)
 	if err != nil {
-		return Outcome{}, err
+		return api.Outcome{}, err
 	}
 	p, err := body.policy()
 	if err != nil {
-		return Outcome{}, err
+		return api.Outcome{}, err
 	}
 	// What GET returns can be put back.
 	if p.Label != "" && p.Label != label {
-		return Outcome{}, invalid("fcap_key", "the body says %q, but the path says %s", p.Label, label)
+		return api.Outcome{}, invalid("fcap_key", "the body says %q, but the path says %s", p.Label, label)
 	}
 	p.Label = label
 	old, exists := r.catalog.Policy(label)
 	return s.put(r, p.Put(), exists && old.Equal(p.Policy))
 }
 
-func (s *Server) deletePolicy(r *request) (Outcome, error) {
+func (s *Server) deletePolicy(r *request) (api.Outcome, error) {
 	p, err := getPolicy(r)
 	if err != nil {
-		return Outcome{}, err
+		return api.Outcome{}, err
 	}
 	return s.commit(r, catalog.Change{Kind: catalog.DeletePolicy, Label: p.Label})
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"example.com/capline/internal/engine/insight"
+	"example.com/capline/internal/ops/catalogfile"
 	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/policy"
@@ -50,7 +51,7 @@ func (s *Server) catalogChanges(r *request, prune bool) ([]catalog.Change, error
 	if err != nil {
 		return nil, err
 	}
-	return file.Changes(r.catalog, prune), nil
+	return catalogfile.Changes(file, r.catalog, prune), nil
 }
 
 // changeBody is a Change as a request gives it.

@@ -13,11 +13,7 @@ import (
 	"example.com/capline/pkg/seller"
 )
 
-// Sizes of a page of a list.
-const (
-	DefaultPageSize = 100
-	MaxPageSize     = 10_000
-)
+const defaultPageSize = 100
 
 // request is an authenticated request.
 type request struct {
@@ -76,7 +72,7 @@ func (r *request) number(name string, fallback, least, most int64) (int64, error
 }
 
 func (r *request) pageSize() (int, error) {
-	n, err := r.number("limit", DefaultPageSize, 1, MaxPageSize)
+	n, err := r.number("limit", defaultPageSize, 1, api.MaxPageSize)
 	return int(n), err
 }
 

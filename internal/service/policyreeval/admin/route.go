@@ -12,6 +12,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"go.uber.org/zap"
+
+	"example.com/capline/pkg/api"
 )
 
 // RevisionHeader carries the catalog's revision that a response was made from,
@@ -68,7 +70,7 @@ func (s *Server) noteMethod(pattern string) {
 		s.mount(path, func(w http.ResponseWriter, _ *http.Request) error {
 			allowed := strings.Join(s.methods[path], ", ")
 			w.Header().Set("Allow", allowed)
-			return &Error{Status: http.StatusMethodNotAllowed, Problem: Problem{Message: "this path takes " + allowed}}
+			return &api.Error{Status: http.StatusMethodNotAllowed, Problem: api.Problem{Message: "this path takes " + allowed}}
 		})
 	}
 	s.methods[path] = append(s.methods[path], method)
@@ -94,7 +96,7 @@ func (s *Server) mount(pattern string, serve func(http.ResponseWriter, *http.Req
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		if !s.tokens.Allow(r.Header.Get("Authorization")) {
 			w.Header().Set("WWW-Authenticate", "Bearer")
-			writeJSON(w, http.StatusUnauthorized, Problem{Message: "the token is missing or wrong: send CAPLINE_ADMIN_TOKEN as `Authorization: Bearer`"})
+			writeJSON(w, http.StatusUnauthorized, api.Problem{Message: "the token is missing or wrong: send CAPLINE_ADMIN_TOKEN as `Authorization: Bearer`"})
 			return
 		}
 		if err := serve(w, r); err != nil {
@@ -108,7 +110,7 @@ func (s *Server) mount(pattern string, serve func(http.ResponseWriter, *http.Req
 }
 
 // explain turns an error into an answer, and logs it unless the request was at fault.
-func (s *Server) explain(r *http.Request, err error) *Error {
+func (s *Server) explain(r *http.Request, err error) *api.Error {
 	refusal := errorOf(err)
 	if refusal.Status >= http.StatusInternalServerError && r.Context().Err() == nil {
 		s.log.Error("a request failed", zap.String("route", r.Pattern), zap.Error(err))

@@ -1,5 +1,5 @@
 // Package admin serves the management API, which schemas/openapi/admin.yaml
-// describes. Its exported types are the bodies of requests and responses;
+// describes. Package api has the bodies of requests and responses, and
 // package adminclient is the client.
 //
 // The server keeps no state of its own. Each request starts by catching up with
@@ -24,6 +24,7 @@ import (
 	"example.com/capline/internal/service/policyreeval/traffic"
 	"example.com/capline/internal/support/bearer"
 	"example.com/capline/internal/support/httpserve"
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/policy"
 	"example.com/capline/pkg/stream"
@@ -95,7 +96,7 @@ func New(config Config, deps Dependencies, log *zap.Logger, metrics prometheus.R
 		mux: http.NewServeMux(), methods: map[string][]string{}, applying: semaphore.NewWeighted(1),
 	}
 	s.mount("/v1/", func(http.ResponseWriter, *http.Request) error {
-		return &Error{Status: http.StatusNotFound, Problem: Problem{Message: "the management API has no such path"}}
+		return &api.Error{Status: http.StatusNotFound, Problem: api.Problem{Message: "the management API has no such path"}}
 	})
 	s.mux.Handle("/", console.Handler())
 	s.policyRoutes()

@@ -9,11 +9,11 @@ import (
 	"example.com/capline/internal/service/app"
 	"example.com/capline/internal/service/dev"
 	"example.com/capline/internal/service/identitymatch"
-	"example.com/capline/internal/service/policyreeval/admin"
 	"example.com/capline/internal/service/program"
 	"example.com/capline/internal/testing/must"
 	"example.com/capline/internal/testing/testkit"
 	"example.com/capline/pkg/adminclient"
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 )
 
@@ -105,7 +105,7 @@ func TestATagFromTheAPIPassesItsCheck(t *testing.T) {
 	p.expect("GET /v1/pixel", "", 200, `{"pixel_url":"`+p.stack.Settings[dev.PixelURL]+`"}`)
 	p.expect("POST /v1/pixel/tag", `{"seller_agent_url":"seller-a.example","dialect":"html"}`, 400, `"field":"dialect"`)
 	p.expect("POST /v1/pixel/tag", `{"seller_agent_url":"new.example"}`, 200, `"registered":false`)
-	var tag admin.Tag
+	var tag api.Tag
 	if err := json.Unmarshal([]byte(p.expect("POST /v1/pixel/tag", `{"seller_agent_url":"seller-a.example"}`, 200, `"registered":true`)), &tag); err != nil {
 		t.Fatal(err)
 	}

@@ -9,7 +9,7 @@ import (
 
 func (s *Server) sweepRoutes() {
 	handle(s, "GET /v1/sweeps", func(r *request) (api.SweepStatus, error) { return s.sweepStatus(r.Context()) })
-	handle(s, "POST /v1/repair", func(r *request) (Outcome, error) { return s.commit(r, catalog.Change{Kind: catalog.Repair}) })
+	handle(s, "POST /v1/repair", func(r *request) (api.Outcome, error) { return s.commit(r, catalog.Change{Kind: catalog.Repair}) })
 	handleLong(s, "POST /v1/audit", func(r *request, report func(done, total int64)) (api.Sweep, error) {
 		return s.deps.Sweeps.Audit(r.Context(), func(p api.Sweep) { report(p.Done, p.Users) })
 	})

@@ -18,6 +18,7 @@ import (
 	"example.com/capline/internal/testing/must"
 	"example.com/capline/internal/testing/testkit"
 	"example.com/capline/pkg/adminclient"
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/policy"
 )
@@ -134,7 +135,7 @@ func TestOpeningAndSavingAPolicyLosesNoneOfIt(t *testing.T) {
 
 func TestPackagesAreMadeSearchedAndPaged(t *testing.T) {
 	d := signIn(t)
-	var file catalogfile.File
+	var file api.File
 	for i := range 60 {
 		file.Packages = append(file.Packages, catalog.Package{Ref: catalog.Ref{Seller: "https://a.example/", ID: catalog.PackageID(fmt.Sprint("pkg-", 100+i))}})
 	}

@@ -12,6 +12,7 @@ import (
 
 	"example.com/capline/internal/engine/capfire"
 	"example.com/capline/internal/engine/count"
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/stream"
 )
 
@@ -21,45 +22,6 @@ const (
 	// kept samples make five minutes.
 	kept = 100
 )
-
-// Overview is the last minutes of traffic.
-type Overview struct {
-	// Rates are oldest first.
-	Rates []Rate `json:"rates"`
-	Lags  []Lag  `json:"lags"`
-	// Refusals are most frequent first.
-	Refusals []Refusal `json:"refusals"`
-	// Instances is how many instances of ingest were read last time.
-	Instances int `json:"ingest_instances"`
-	// KafkaProblem and IngestProblem say why some of the latest figures are missing.
-	KafkaProblem  string `json:"kafka_problem,omitempty"`
-	IngestProblem string `json:"ingest_problem,omitempty"`
-}
-
-// Rate is events a second, in the interval that ended At.
-type Rate struct {
-	At time.Time `json:"at"`
-	// Accepted is whatever reached the exposures topic: pixels, imports and other producers' events.
-	Accepted float64 `json:"accepted"`
-	Refused  float64 `json:"refused"`
-}
-
-// Lag is how far a worker is behind its topic.
-type Lag struct {
-	Program string `json:"program"`
-	Records int64  `json:"records"`
-	// Seconds is how long the oldest of them has waited at least. It is zero
-	// below Interval, and grows no further than the samples reach.
-	Seconds float64 `json:"seconds"`
-}
-
-// Refusal counts the pixels of one seller that were refused for one reason.
-type Refusal struct {
-	Cause
-	// Recent are those within Overview.Rates. Total are those since the instances of ingest started.
-	Recent int64 `json:"recent"`
-	Total  int64 `json:"total"`
-}
 
 // workers are the stages between a pixel and its cap. The first one's topic gives the rate.
 var workers = []struct {
@@ -184,10 +146,10 @@ func (m *Monitor) increase(instances map[string]Counts, now time.Time) Counts {
 }
 
 // Overview returns what the samples say.
-func (m *Monitor) Overview() Overview {
+func (m *Monitor) Overview() api.Overview {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	o := Overview{Rates: []Rate{}, Lags: []Lag{}, Refusals: []Refusal{}, Instances: m.answered, KafkaProblem: text(m.kafkaErr), IngestProblem: text(m.ingestErr)}
+	o := api.Overview{Rates: []api.Rate{}, Lags: []api.Lag{}, Refusals: []api.Refusal{}, Instances: m.answered, KafkaProblem: text(m.kafkaErr), IngestProblem: text(m.ingestErr)}
 	recent, total := Counts{}, Counts{}
 	for i := 1; i < len(m.samples); i++ {
 		before, now := m.samples[i-1], m.samples[i]
@@ -199,7 +161,7 @@ func (m *Monitor) Overview() Overview {
 			recent[cause], refused, total[cause] = recent[cause]+n, refused+n, 0
 		}
 		seconds := now.at.Sub(before.at).Seconds()
-		o.Rates = append(o.Rates, Rate{now.at, float64(accepted) / seconds, float64(refused) / seconds})
+		o.Rates = append(o.Rates, api.Rate{At: now.at, Accepted: float64(accepted) / seconds, Refused: float64(refused) / seconds})
 	}
 	for i := range m.committed {
 		o.Lags = append(o.Lags, m.lag(i))
@@ -210,15 +172,15 @@ func (m *Monitor) Overview() Overview {
 		}
 	}
 	for cause, n := range total {
-		o.Refusals = append(o.Refusals, Refusal{cause, recent[cause], max(n, recent[cause])})
+		o.Refusals = append(o.Refusals, api.Refusal{Cause: cause, Recent: recent[cause], Total: max(n, recent[cause])})
 	}
-	slices.SortFunc(o.Refusals, func(a, b Refusal) int {
+	slices.SortFunc(o.Refusals, func(a, b api.Refusal) int {
 		return cmp.Or(cmp.Compare(b.Recent, a.Recent), cmp.Compare(b.Total, a.Total), cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.Seller, b.Seller))
 	})
 	return o
 }
 
-func (m *Monitor) lag(worker int) Lag {
+func (m *Monitor) lag(worker int) api.Lag {
 	last := m.samples[len(m.samples)-1]
 	// waiting counts the records that were there at a sample, and are still not handled.
 	waiting := func(s sample) (n int64) {
@@ -227,7 +189,7 @@ func (m *Monitor) lag(worker int) Lag {
 		}
 		return n
 	}
-	lag := Lag{Program: workers[worker].program, Records: waiting(last)}
+	lag := api.Lag{Program: workers[worker].program, Records: waiting(last)}
 	if oldest := slices.IndexFunc(m.samples, func(s sample) bool { return waiting(s) > 0 }); oldest >= 0 {
 		lag.Seconds = last.at.Sub(m.samples[oldest].at).Seconds()
 	}

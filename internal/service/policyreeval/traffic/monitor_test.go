@@ -19,6 +19,7 @@ import (
 	"example.com/capline/internal/engine/count"
 	"example.com/capline/internal/service/policyreeval/traffic"
 	"example.com/capline/internal/testing/must"
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/policy"
 	"example.com/capline/pkg/stream"
 )
@@ -33,9 +34,9 @@ func connect(t *testing.T) (*kfake.Cluster, *stream.Cluster) {
 }
 
 // sampler returns a function that takes the next sample, one interval after the last.
-func sampler(m *traffic.Monitor) func(context.Context) traffic.Overview {
+func sampler(m *traffic.Monitor) func(context.Context) api.Overview {
 	now := time.Now()
-	return func(ctx context.Context) traffic.Overview {
+	return func(ctx context.Context) api.Overview {
 		now = now.Add(traffic.Interval)
 		m.Sample(ctx, now)
 		return m.Overview()
@@ -89,11 +90,11 @@ func TestRefusalsAddUpOverInstancesRestartsAndOutages(t *testing.T) {
 	// The first and the last name one instance.
 	addresses := []string{podA.Listener.Addr().String(), podB.Listener.Addr().String(), strings.Replace(podA.Listener.Addr().String(), "127.0.0.1", "localhost", 1)}
 	sample := sampler(traffic.New(kafka, traffic.Config{Ingest: addresses}.Source()))
-	cause := traffic.Cause{Reason: "unknown_kid", Seller: "https://a.example/"}
-	expect := func(ctx context.Context, recent, total int64, instances int) traffic.Overview {
+	cause := api.Cause{Reason: "unknown_kid", Seller: "https://a.example/"}
+	expect := func(ctx context.Context, recent, total int64, instances int) api.Overview {
 		t.Helper()
 		o := sample(ctx)
-		if want := []traffic.Refusal{{Cause: cause, Recent: recent, Total: total}}; !reflect.DeepEqual(o.Refusals, want) || o.Instances != instances {
+		if want := []api.Refusal{{Cause: cause, Recent: recent, Total: total}}; !reflect.DeepEqual(o.Refusals, want) || o.Instances != instances {
 			t.Fatalf("got %+v, want %+v from %d instances", o, want, instances)
 		}
 		return o

@@ -16,6 +16,8 @@ import (
 	dto "github.com/prometheus/client_model/go"
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
+
+	"example.com/capline/pkg/api"
 )
 
 // The metrics of ingest that are read. The first is there before any pixel is.
@@ -24,15 +26,8 @@ const (
 	refusalsMetric = "capline_ingest_refusals_total"
 )
 
-// Cause is why pixels were refused, and whose they were.
-type Cause struct {
-	Reason string `json:"reason"`
-	// Seller is "other" for one that has not sent a valid signature.
-	Seller string `json:"seller"`
-}
-
 // Counts are numbers of refused pixels.
-type Counts map[Cause]int64
+type Counts map[api.Cause]int64
 
 // Source reads the counters of each instance of ingest. With an error it still returns those that it could read.
 type Source func(context.Context) (map[string]Counts, error)
@@ -81,7 +76,7 @@ func (c Config) Source() Source {
 func countsOf(refusals *dto.MetricFamily) Counts {
 	counts := Counts{}
 	for _, metric := range refusals.GetMetric() {
-		var cause Cause
+		var cause api.Cause
 		for _, label := range metric.GetLabel() {
 			switch label.GetName() {
 			case "reason":

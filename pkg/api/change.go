@@ -1,0 +1,74 @@
+package api
+
+import (
+	"time"
+
+	"example.com/capline/pkg/catalog"
+	"example.com/capline/pkg/policy"
+)
+
+// Outcome is the answer to a request for a change.
+type Outcome struct {
+	// Revision is one that holds what was asked for.
+	Revision catalog.Revision `json:"revision"`
+	// Changed is false when the catalog already said so, and nothing was written.
+	Changed bool `json:"changed"`
+}
+
+// Change is a catalog.Change as the API shows it. Its Kind says which other fields it has.
+type Change struct {
+	Kind catalog.Kind `json:"kind"`
+	// Label and Ref name what was put or deleted.
+	Label policy.Label `json:"fcap_key,omitempty"`
+	*catalog.Ref
+	Policy  *Policy          `json:"policy,omitempty"`
+	Package *catalog.Package `json:"package,omitempty"`
+	// Identities is how many were erased. The API never says which.
+	Identities int `json:"identities,omitempty"`
+}
+
+// PastChange is a change that was made.
+type PastChange struct {
+	Revision catalog.Revision `json:"revision"`
+	At       time.Time        `json:"at"`
+	Change
+}
+
+// HistoryPage is part of the history, newest first.
+type HistoryPage struct {
+	Revision catalog.Revision `json:"revision"`
+	Changes  []PastChange     `json:"changes"`
+	// Next is the parameter "before" of the next page, if there may be one.
+	Next catalog.Revision `json:"next,omitempty"`
+}
+
+// Applied is the answer to applying a catalog.
+type Applied struct {
+	Outcome
+	// Edits are what was done, or after a dry run what would be.
+	Edits []Edit `json:"edits"`
+	// Unlisted counts the policies and packages that prune would have deleted.
+	Unlisted int `json:"unlisted"`
+}
+
+// Edit is a change, and what it replaces or deletes.
+type Edit struct {
+	Change
+	OldPolicy  *Policy          `json:"old_policy,omitempty"`
+	OldPackage *catalog.Package `json:"old_package,omitempty"`
+}
+
+// EraseRequest names identities, each as a token such as "rampid:abc" or as a key.
+type EraseRequest struct {
+	Identities []string `json:"identities"`
+}
+
+// Erased is the answer to an erasure.
+type Erased struct {
+	Revision catalog.Revision `json:"revision"`
+	// Identities is the number of distinct keys.
+	Identities int `json:"identities"`
+	// Swept says that their logs and cap state are gone. Otherwise they will
+	// be once the swept revision has reached Revision.
+	Swept bool `json:"swept"`
+}
