@@ -12,6 +12,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"example.com/capline/internal/kafka"
 	"example.com/capline/internal/testing/must"
 	"example.com/capline/internal/testing/servers"
 	"example.com/capline/pkg/stream"
@@ -27,14 +28,14 @@ const (
 type pipeline struct {
 	*servers.Pipeline
 	t     *testing.T
-	kafka *stream.Cluster
+	kafka *kafka.Cluster
 }
 
 func start(t *testing.T) pipeline {
 	p := servers.StartPipeline(t, servers.PlainKafka(t), servers.StartValkey(t, servers.ValkeyOptions{}).Settings())
-	kafka := must.Get(stream.Connect(t.Context(), servers.Parse[stream.Config](t, p.Settings), zap.NewNop(), nil))
-	t.Cleanup(kafka.Close)
-	return pipeline{p, t, kafka}
+	cluster := must.Get(kafka.Connect(t.Context(), servers.Parse[stream.Config](t, p.Settings), zap.NewNop(), nil))
+	t.Cleanup(cluster.Close)
+	return pipeline{p, t, cluster}
 }
 
 // register makes a package with a cap of its own.

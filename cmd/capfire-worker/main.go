@@ -1,6 +1,6 @@
 // Capfire-worker is the only writer of cap state.
 package main
 
-import "example.com/capline/internal/service/program"
+import "example.com/capline/internal/service/capfireworker"
 
-func main() { program.CapfireWorkerService.Main() }
+func main() { capfireworker.Command.Main() }

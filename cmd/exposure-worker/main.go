@@ -1,6 +1,6 @@
 // Exposure-worker writes exposure logs, evaluates caps and publishes cap fires.
 package main
 
-import "example.com/capline/internal/service/program"
+import "example.com/capline/internal/service/exposureworker"
 
-func main() { program.ExposureWorkerService.Main() }
+func main() { exposureworker.Command.Main() }

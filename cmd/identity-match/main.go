@@ -1,6 +1,6 @@
 // Identity-match answers eligibility from cap state, and seals TMPX tokens.
 package main
 
-import "example.com/capline/internal/service/program"
+import "example.com/capline/internal/service/identitymatch"
 
-func main() { program.IdentityMatchService.Main() }
+func main() { identitymatch.Command.Main() }

@@ -1,6 +1,6 @@
 // Ingest takes pixels, opens their TMPX tokens, and publishes exposures.
 package main
 
-import "example.com/capline/internal/service/program"
+import "example.com/capline/internal/service/ingest"
 
-func main() { program.IngestService.Main() }
+func main() { ingest.Command.Main() }

@@ -1,6 +1,6 @@
 // Command policy-reeval serves the management API and the console, and sweeps after each change.
 package main
 
-import "example.com/capline/internal/service/program"
+import "example.com/capline/internal/service/policyreeval"
 
-func main() { program.PolicyReevalService.Main() }
+func main() { policyreeval.Command.Main() }

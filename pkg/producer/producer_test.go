@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"go.uber.org/zap"
 
+	"example.com/capline/internal/kafka"
 	"example.com/capline/internal/testing/must"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
@@ -25,20 +26,20 @@ import (
 )
 
 // startKafka starts a broker in this process.
-func startKafka() (*stream.Cluster, *kfake.Cluster) {
+func startKafka() (*kafka.Cluster, *kfake.Cluster) {
 	broker := must.Get(kfake.NewCluster(kfake.NumBrokers(1)))
-	kafka := must.Get(stream.Connect(context.Background(), stream.Config{Brokers: broker.ListenAddrs()}, zap.NewNop(), nil))
-	must.Get(kafka.CreateTopics(context.Background(), stream.Layout{Partitions: 1}, policy.DefaultRetention))
-	return kafka, broker
+	cluster := must.Get(kafka.Connect(context.Background(), stream.Config{Brokers: broker.ListenAddrs()}, zap.NewNop(), nil))
+	must.Get(cluster.CreateTopics(context.Background(), kafka.Layout{Partitions: 1}, policy.DefaultRetention))
+	return cluster, broker
 }
 
 func Example() {
 	ctx := context.Background()
-	kafka, broker := startKafka() // An edge calls stream.Connect.
+	cluster, broker := startKafka() // An edge calls kafka.Connect.
 	defer broker.Close()
-	defer kafka.Close()
+	defer cluster.Close()
 
-	edge := must.Get(producer.New(ctx, kafka, policy.DefaultRetention))
+	edge := must.Get(producer.New(ctx, cluster.Cluster, policy.DefaultRetention))
 	defer edge.Close()
 	maid := must.Get(identity.ParseToken("maid:550e8400-e29b-41d4-a716-446655440000"))
 	fmt.Println(edge.PublishExposures(ctx, event.Exposure{
@@ -51,11 +52,11 @@ func Example() {
 }
 
 func start(t *testing.T) (*producer.Producer, *kfake.Cluster, func(stream.Topic) []*kgo.Record) {
-	kafka, broker := startKafka()
-	edge := must.Get(producer.New(t.Context(), kafka, 0))
-	t.Cleanup(func() { edge.Close(); kafka.Close(); broker.Close() })
+	cluster, broker := startKafka()
+	edge := must.Get(producer.New(t.Context(), cluster.Cluster, 0))
+	t.Cleanup(func() { edge.Close(); cluster.Close(); broker.Close() })
 	return edge, broker, func(topic stream.Topic) (all []*kgo.Record) {
-		must.Get(0, kafka.Read(t.Context(), topic, must.Get(kafka.Ranges(t.Context(), topic)), func(_ context.Context, b *stream.Batch) error {
+		must.Get(0, cluster.Read(t.Context(), topic, must.Get(cluster.Ranges(t.Context(), topic)), func(_ context.Context, b *kafka.Batch) error {
 			all = append(all, b.Records...)
 			return nil
 		}))
@@ -76,7 +77,7 @@ func TestEventsArriveWithTheirKeys(t *testing.T) {
 	var decoder event.Decoder
 	got := records(stream.Exposures)
 	for i, key := range []string{strings.Repeat("0", 32), "b"} {
-		if e := must.Get(decoder.Exposure(got[i].Value, stream.FormatOf(got[i]))); !reflect.DeepEqual(e, exposures[i]) || string(got[i].Key) != key {
+		if e := must.Get(decoder.Exposure(got[i].Value, kafka.FormatOf(got[i]))); !reflect.DeepEqual(e, exposures[i]) || string(got[i].Key) != key {
 			t.Errorf("got %+v with the key %q", e, got[i].Key)
 		}
 	}

@@ -5,12 +5,12 @@ package store_test
 import (
 	"testing"
 
-	"example.com/capline/internal/service/program"
+	"example.com/capline/internal/service/backends"
 	"example.com/capline/internal/testing/servers"
 )
 
 func TestValkeyKeepsTheContract(t *testing.T) {
-	valkey, err := servers.Parse[program.Stores](t, servers.Valkey(t)).OpenLogs(t.Context())
+	valkey, err := servers.Parse[backends.Stores](t, servers.Valkey(t)).OpenLogs(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,9 +1,5 @@
-// Package stream is Capline's use of Kafka.
-//
-// A [Cluster] knows the connection settings and the topics' names. From it come
-// a [Publisher], the one consume-retry-commit loop ([Consumer]), bounded reads
-// of a topic ([Cluster.Read]), and the [Catalog], which folds the
-// policy-changes topic into snapshots.
+// Package stream connects to Kafka. A [Cluster] knows the connection settings
+// and the topics' names. Package producer publishes impressions through one.
 package stream
 
 import (
@@ -121,6 +117,3 @@ func (c *Cluster) Client(name string, options ...kgo.Opt) (*kgo.Client, error) {
 
 // Name returns a topic's full name.
 func (c *Cluster) Name(topic Topic) string { return c.config.Prefix + "." + string(topic) }
-
-// Group returns the full name of a program's consumer group.
-func (c *Cluster) Group(program string) string { return c.config.Prefix + "." + program }

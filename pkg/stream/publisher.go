@@ -5,9 +5,6 @@ import (
 	"fmt"
 
 	"github.com/twmb/franz-go/pkg/kgo"
-
-	"example.com/capline/pkg/event"
-	"example.com/capline/pkg/identity"
 )
 
 // Publisher writes batches of records and waits until Kafka has acknowledged them.
@@ -20,8 +17,11 @@ type Publisher struct {
 func (c *Cluster) Publisher(name string) (*Publisher, error) {
 	// Callers bound their own batches, so the buffer need only hold a large one.
 	client, err := c.Client(name, kgo.MaxBufferedRecords(1<<18))
-	return &Publisher{c, client}, err
+	return c.PublisherOn(client), err
 }
+
+// PublisherOn returns a publisher that writes through a client from Client.
+func (c *Cluster) PublisherOn(client *kgo.Client) *Publisher { return &Publisher{c, client} }
 
 // Close fails whatever is not yet acknowledged.
 func (p *Publisher) Close() { p.client.Close() }
@@ -30,7 +30,7 @@ func (p *Publisher) Close() { p.client.Close() }
 // their offsets. It waits out an outage until ctx ends. After an error the
 // records may still land, and the caller must not touch them again.
 func (p *Publisher) Publish(ctx context.Context, topic Topic, records ...*kgo.Record) error {
-	results, err := p.publish(ctx, topic, records)
+	results, err := p.PublishEach(ctx, topic, records)
 	if err == nil {
 		err = results.FirstErr()
 	}
@@ -40,7 +40,8 @@ func (p *Publisher) Publish(ctx context.Context, topic Topic, records ...*kgo.Re
 	return nil
 }
 
-func (p *Publisher) publish(ctx context.Context, topic Topic, records []*kgo.Record) (kgo.ProduceResults, error) {
+// PublishEach is Publish with a result for each record. Its own error is that of ctx.
+func (p *Publisher) PublishEach(ctx context.Context, topic Topic, records []*kgo.Record) (kgo.ProduceResults, error) {
 	if len(records) == 0 {
 		return nil, nil
 	}
@@ -59,28 +60,4 @@ func (p *Publisher) publish(ctx context.Context, topic Topic, records []*kgo.Rec
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
-}
-
-// PublishCaps writes events to the cap-fires topic. Each is keyed by its
-// identity, so one writer at a time owns an identity's cap state.
-func (p *Publisher) PublishCaps(ctx context.Context, events []event.Cap) error {
-	const usualSize = 2*identity.KeySize + 180 // the key, and an event with two caps
-	buffer := make([]byte, 0, len(events)*usualSize)
-	records := make([]kgo.Record, 0, len(events))
-	for _, e := range events {
-		for rest, more := e.Caps, true; more; more = len(rest) > 0 {
-			n := min(len(rest), event.MaxCaps)
-			e.Caps, rest = rest[:n], rest[n:]
-			key := len(buffer)
-			buffer = e.Identity.AppendHex(buffer)
-			value := len(buffer)
-			buffer = e.Append(buffer)
-			records = append(records, kgo.Record{Key: buffer[key:value], Value: buffer[value:]})
-		}
-	}
-	pointers := make([]*kgo.Record, len(records))
-	for i := range records {
-		pointers[i] = &records[i]
-	}
-	return p.Publish(ctx, CapFires, pointers...)
 }

@@ -8,8 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"example.com/capline/internal/engine/count"
 	"example.com/capline/internal/engine/sweep"
+	"example.com/capline/internal/kafka"
+	"example.com/capline/internal/service/policyreeval/sweeps"
 	"example.com/capline/internal/testing/servers"
 	"example.com/capline/internal/testing/testkit"
 	"example.com/capline/pkg/api"
@@ -35,7 +36,7 @@ func BenchmarkSweep(b *testing.B) {
 		r.change(testkit.Limit("campaign:1", 3), testkit.Register(1, "campaign:1"))
 		r.produce(firstImpressions(users, 1))
 		r.settle()
-		sweeps := r.back.Sweeps(sweep.Config{})
+		sweeper := sweeps.New(sweep.Config{}, r.back)
 		for _, step := range []struct {
 			name string
 			most int
@@ -44,7 +45,7 @@ func BenchmarkSweep(b *testing.B) {
 			testkit.Change(r, r.back, testkit.Limit("campaign:1", step.most))
 			var done api.Sweep
 			servers.Await(r, "the sweep", func() error {
-				recent, err := sweeps.Recent(r.Context())
+				recent, err := sweeper.Recent(r.Context())
 				if err != nil || recent[0].To != r.back.Catalog.Snapshot().Revision() || recent[0].FinishedAt.IsZero() {
 					return fmt.Errorf("not finished (%w)", err)
 				}
@@ -72,7 +73,7 @@ func BenchmarkReplay(b *testing.B) {
 		r.ReportMetric(r.topicBytes(stream.Exposures)/float64(events), "kafka-B/event")
 		live := seconds(func() {
 			r.ExposureWorker.Start()
-			testkit.Check(r, r.back.Kafka.AwaitHandled(r.Context(), stream.Exposures, count.Program))
+			testkit.Check(r, r.back.Kafka.AwaitHandled(r.Context(), stream.Exposures, kafka.ExposureWorker))
 		})
 		r.ReportMetric(float64(events)/live, "live-events/s")
 		r.ReportMetric(r.peakMegabytes(r.ExposureWorker.Process), "live-peak-MB")

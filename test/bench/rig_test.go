@@ -15,7 +15,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"go.uber.org/zap"
 
-	"example.com/capline/internal/service/program"
+	"example.com/capline/internal/service/backends"
 	"example.com/capline/internal/testing/servers"
 	"example.com/capline/internal/testing/testkit"
 	"example.com/capline/pkg/catalog"
@@ -28,7 +28,7 @@ import (
 type rig struct {
 	*testing.B
 	*servers.Pipeline
-	back   *program.Backends
+	back   *backends.Backends
 	valkey *servers.ValkeyServer
 }
 
@@ -37,7 +37,7 @@ func start(b *testing.B) *rig {
 	r := &rig{B: b, valkey: servers.StartValkey(b, servers.ValkeyOptions{})}
 	r.Pipeline = servers.StartPipeline(b, servers.PlainKafka(b), r.valkey.Settings(), servers.Settings{"CAPLINE_SWEEP_RATE": "0", "CAPLINE_REPLAY_RATE": "0"})
 	var err error
-	r.back, err = servers.Parse[program.Pipeline](b, r.Settings).Open(b.Context(), zap.NewNop(), nil)
+	r.back, err = servers.Parse[backends.Pipeline](b, r.Settings).Open(b.Context(), zap.NewNop(), nil)
 	testkit.Check(b, err)
 	b.Cleanup(r.back.Close)
 	b.ReportMetric(0, "ns/op") // Each figure has its own unit.

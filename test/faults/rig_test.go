@@ -11,10 +11,8 @@ import (
 
 	"go.uber.org/zap"
 
-	"example.com/capline/internal/engine/capfire"
-	"example.com/capline/internal/engine/count"
-	"example.com/capline/internal/engine/sweep"
-	"example.com/capline/internal/service/program"
+	"example.com/capline/internal/kafka"
+	"example.com/capline/internal/service/backends"
 	"example.com/capline/internal/testing/servers"
 	"example.com/capline/pkg/stream"
 )
@@ -28,9 +26,9 @@ type role struct {
 }
 
 var (
-	worker  = role{count.Program, stream.Exposures}
-	writer  = role{capfire.Program, stream.CapFires}
-	sweeper = role{sweep.Program, stream.PolicyChanges}
+	worker  = role{kafka.ExposureWorker, stream.Exposures}
+	writer  = role{kafka.CapfireWorker, stream.CapFires}
+	sweeper = role{kafka.PolicyReeval, stream.PolicyChanges}
 )
 
 // rig is a pipeline under load.
@@ -39,7 +37,7 @@ type rig struct {
 	t    *testing.T
 	load *load
 	// backends is the test's own connections, for looking.
-	backends *program.Backends
+	backends *backends.Backends
 	client   *http.Client
 	// versions holds how often each market's catalog has changed, and turn picks the next to.
 	versions [markets]int
@@ -53,12 +51,12 @@ func start(t *testing.T, settings ...servers.Settings) *rig {
 	return startOn(t, servers.PlainKafka(t), settings...)
 }
 
-func startOn(t *testing.T, kafka servers.Settings, settings ...servers.Settings) *rig {
+func startOn(t *testing.T, cluster servers.Settings, settings ...servers.Settings) *rig {
 	t.Helper()
 	small := servers.Settings{"CAPLINE_PARTITIONS": fmt.Sprint(partitions)}
-	r := &rig{t: t, Pipeline: servers.StartPipeline(t, small, kafka, servers.Merge(settings...)), client: &http.Client{Timeout: 30 * time.Second}}
+	r := &rig{t: t, Pipeline: servers.StartPipeline(t, small, cluster, servers.Merge(settings...)), client: &http.Client{Timeout: 30 * time.Second}}
 	var err error
-	r.backends, err = servers.Parse[program.Pipeline](t, r.Settings).Open(t.Context(), zap.NewNop(), nil)
+	r.backends, err = servers.Parse[backends.Pipeline](t, r.Settings).Open(t.Context(), zap.NewNop(), nil)
 	check(t, err)
 	t.Cleanup(r.backends.Close)
 

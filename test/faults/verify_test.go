@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"example.com/capline/internal/kafka"
 	"example.com/capline/internal/service/identitymatch"
 	"example.com/capline/internal/testing/oracle"
 	"example.com/capline/internal/testing/servers"
@@ -100,12 +101,12 @@ func (r *rig) readTopic(ctx context.Context) error {
 		r.seen.next = map[int32]int64{}
 	}
 	for partition, whole := range ranges {
-		ranges[partition] = stream.Range{Start: r.seen.next[partition], End: whole.End}
+		ranges[partition] = kafka.Range{Start: r.seen.next[partition], End: whole.End}
 	}
 	var decoder event.Decoder
-	return r.backends.Kafka.Read(ctx, stream.Exposures, ranges, func(_ context.Context, batch *stream.Batch) error {
+	return r.backends.Kafka.Read(ctx, stream.Exposures, ranges, func(_ context.Context, batch *kafka.Batch) error {
 		for _, record := range batch.Records {
-			e, err := decoder.Exposure(record.Value, stream.FormatOf(record))
+			e, err := decoder.Exposure(record.Value, kafka.FormatOf(record))
 			if err != nil {
 				return err
 			}

@@ -7,14 +7,14 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/capline/internal/service/program"
+	"example.com/capline/internal/service/all"
 	"example.com/capline/internal/testing/servers"
 )
 
 func TestEveryProgramExplainsItselfServesItsProbesAndStopsCleanly(t *testing.T) {
 	pipeline := servers.StartPipeline(t, servers.Kafka(t), servers.Valkey(t))
 	pipeline.CapUser(t)
-	for _, service := range program.Services() {
+	for _, service := range all.Commands() {
 		if help := servers.Output(t, servers.Command(t, nil, service.Name, "--help")); !strings.Contains(help, "$CAPLINE_KAFKA_BROKERS") {
 			t.Errorf("the help of %s is:\n%s", service.Name, help)
 		}

@@ -35,7 +35,6 @@ type Writer struct {
 	logs    *exposure.Logs
 	catalog Catalog
 
-	decoder   event.Decoder
 	evaluator exposure.Evaluator
 	planner   capstate.Planner
 	// snapshot is the latest that was synced, and writes under it may land until deadline.

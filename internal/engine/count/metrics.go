@@ -9,7 +9,6 @@ import (
 )
 
 type metrics struct {
-	events       *prometheus.CounterVec
 	unregistered *prometheus.CounterVec
 	fires        prometheus.Counter
 }
@@ -20,27 +19,14 @@ const unknownSeller = "unknown"
 func newMetrics(registerer prometheus.Registerer) metrics {
 	factory := promauto.With(registerer)
 	m := metrics{
-		events: factory.NewCounterVec(prometheus.CounterOpts{
-			Name: "capline_exposure_worker_events_total",
-			Help: "Records of the exposures topic, by what became of them. They add up to capline_consumer_records_total.",
-		}, []string{"outcome"}),
 		unregistered: factory.NewCounterVec(prometheus.CounterOpts{
 			Name: "capline_exposure_worker_unregistered_total",
 			Help: "Events of packages that were never registered. They are kept, and count once the package is.",
 		}, []string{"seller"}),
 		fires: factory.NewCounter(prometheus.CounterOpts{Name: "capline_exposure_worker_fires_total", Help: "Cap fires published."}),
 	}
-	m.count(Totals{}) // A series that starts at zero shows its first increase.
 	m.unregistered.WithLabelValues(unknownSeller)
 	return m
-}
-
-func (m metrics) count(t Totals) {
-	m.events.WithLabelValues("counted").Add(float64(t.Counted))
-	m.events.WithLabelValues("duplicate").Add(float64(t.Duplicates))
-	m.events.WithLabelValues("replay").Add(float64(t.Replays))
-	m.events.WithLabelValues("context_only").Add(float64(t.ContextOnly))
-	m.events.WithLabelValues("dead_letter").Add(float64(t.Rejected))
 }
 
 func (m metrics) countUnregistered(snapshot *catalog.Snapshot, packages []catalog.Ref) {

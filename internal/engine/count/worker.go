@@ -35,7 +35,6 @@ type Worker struct {
 	publisher Publisher
 	metrics   metrics
 
-	decoder   event.Decoder
 	evaluator exposure.Evaluator
 	// step is how many impressions are counted together.
 	step int

@@ -8,7 +8,6 @@ package sweep
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -27,18 +26,11 @@ import (
 
 // Config is a sweeper's settings.
 type Config struct {
-	Rate int `name:"sweep-rate" default:"20000" help:"Most users a second that a sweep reads, so that live traffic keeps its latency. 0 is no limit."`
+	// Rate is the most users a second that a sweep reads, or 0 for no limit.
+	Rate int
 	// Visitors and BatchSize are as in cohort.Options.
-	Visitors  int `kong:"-"`
-	BatchSize int `kong:"-"`
-}
-
-// Validate names a setting that is wrong.
-func (c Config) Validate() error {
-	if c.Rate < 0 {
-		return errors.New("CAPLINE_SWEEP_RATE must be 0 or more")
-	}
-	return nil
+	Visitors  int
+	BatchSize int
 }
 
 // Catalog gives the policies and packages.

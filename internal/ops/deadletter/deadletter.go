@@ -19,6 +19,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"example.com/capline/internal/kafka"
 	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/stream"
 )
@@ -42,7 +43,7 @@ const (
 	FailedAgain State = "failed_again"
 )
 
-// origin is a stream.Origin in little memory. The time tells apart the records of a topic that was made anew.
+// origin is a kafka.Origin in little memory. The time tells apart the records of a topic that was made anew.
 type origin struct {
 	topic     unique.Handle[string]
 	partition int32
@@ -50,7 +51,7 @@ type origin struct {
 	unixMilli int64
 }
 
-func compact(o stream.Origin) origin {
+func compact(o kafka.Origin) origin {
 	return origin{unique.Make(o.Topic), o.Partition, o.Offset, o.Timestamp.UnixMilli()}
 }
 
@@ -79,23 +80,23 @@ func (e entry) state() State {
 // Index is the state of every record on the dead-letters topic at one moment.
 // It has a small entry for each, and none of their contents.
 type Index struct {
-	kafka   *stream.Cluster
+	kafka   *kafka.Cluster
 	entries map[origin]entry
 	// details has one letter's detail for each reason and topic.
 	details map[groupKey]string
 }
 
 // Scan reads the whole dead-letters topic. progress, which may be nil, is told how many offsets are done.
-func Scan(ctx context.Context, kafka *stream.Cluster, progress func(done, total int64)) (*Index, error) {
-	if err := kafka.CheckTopics(ctx, stream.DeadLetters); err != nil {
+func Scan(ctx context.Context, cluster *kafka.Cluster, progress func(done, total int64)) (*Index, error) {
+	if err := cluster.CheckTopics(ctx, stream.DeadLetters); err != nil {
 		return nil, err
 	}
-	ranges, err := kafka.Ranges(ctx, stream.DeadLetters)
+	ranges, err := cluster.Ranges(ctx, stream.DeadLetters)
 	if err != nil {
 		return nil, err
 	}
-	index, total := &Index{kafka, map[origin]entry{}, map[groupKey]string{}}, ranges.Len()
-	err = kafka.Read(ctx, stream.DeadLetters, ranges, func(_ context.Context, batch *stream.Batch) error {
+	index, total := &Index{cluster, map[origin]entry{}, map[groupKey]string{}}, ranges.Len()
+	err = cluster.Read(ctx, stream.DeadLetters, ranges, func(_ context.Context, batch *kafka.Batch) error {
 		for _, r := range batch.Records {
 			if receipt, ok := readReceipt(r); ok {
 				index.addReceipt(receipt)
@@ -112,17 +113,17 @@ func Scan(ctx context.Context, kafka *stream.Cluster, progress func(done, total 
 }
 
 func (x *Index) addLetter(r *kgo.Record) {
-	from := stream.OriginOf(r)
-	text, _ := stream.Header(r, HeaderRedrives)
+	from := kafka.OriginOf(r)
+	text, _ := kafka.Header(r, HeaderRedrives)
 	redrives, _ := strconv.ParseUint(text, 10, 30) // Zero if there is none.
 	e := x.entries[compact(from)]
 	if e.hasLetter && int32(redrives) < e.redrives {
 		return
 	}
-	name, _ := stream.Header(r, stream.HeaderReason)
+	name, _ := kafka.Header(r, kafka.HeaderReason)
 	reason := cmp.Or(event.Reason(name), NoReason)
 	x.entries[compact(from)] = entry{unique.Make(reason), r.Offset, r.Partition, int32(redrives), e.receipted, true}
-	x.details[groupKey{reason, x.topic(from.Topic)}], _ = stream.Header(r, stream.HeaderDetail)
+	x.details[groupKey{reason, x.topic(from.Topic)}], _ = kafka.Header(r, kafka.HeaderDetail)
 }
 
 // topic drops the prefix from the name of one of this deployment's topics.
@@ -142,16 +143,16 @@ func (x *Index) read(ctx context.Context, records []picked, handle func([]*kgo.R
 		partition int32
 		offset    int64
 	}
-	ranges, wanted := stream.Ranges{}, make(map[place]int, len(records))
+	ranges, wanted := kafka.Ranges{}, make(map[place]int, len(records))
 	for i, p := range records {
 		at := place{p.entry.partition, p.entry.offset}
 		r, known := ranges[at.partition]
 		if !known {
 			r.Start = at.offset
 		}
-		ranges[at.partition], wanted[at] = stream.Range{Start: min(r.Start, at.offset), End: max(r.End, at.offset+1)}, i
+		ranges[at.partition], wanted[at] = kafka.Range{Start: min(r.Start, at.offset), End: max(r.End, at.offset+1)}, i
 	}
-	return x.kafka.Read(ctx, stream.DeadLetters, ranges, func(_ context.Context, batch *stream.Batch) error {
+	return x.kafka.Read(ctx, stream.DeadLetters, ranges, func(_ context.Context, batch *kafka.Batch) error {
 		var letters []*kgo.Record
 		var of []picked
 		for _, r := range batch.Records {

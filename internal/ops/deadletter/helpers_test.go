@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"go.uber.org/zap"
 
+	"example.com/capline/internal/kafka"
 	"example.com/capline/internal/ops/deadletter"
 	"example.com/capline/internal/testing/must"
 	"example.com/capline/pkg/event"
@@ -23,7 +24,7 @@ import (
 type site struct {
 	t         *testing.T
 	broker    *kfake.Cluster
-	kafka     *stream.Cluster
+	kafka     *kafka.Cluster
 	publisher *stream.Publisher
 	// mended stops the consumer from refusing.
 	mended atomic.Bool
@@ -33,9 +34,9 @@ func start(t *testing.T) *site {
 	t.Parallel()
 	s := &site{t: t, broker: must.Get(kfake.NewCluster(kfake.NumBrokers(1)))}
 	t.Cleanup(s.broker.Close)
-	s.kafka = must.Get(stream.Connect(t.Context(), stream.Config{Brokers: s.broker.ListenAddrs()}, zap.NewNop(), nil))
+	s.kafka = must.Get(kafka.Connect(t.Context(), stream.Config{Brokers: s.broker.ListenAddrs()}, zap.NewNop(), nil))
 	t.Cleanup(s.kafka.Close)
-	must.Get(s.kafka.CreateTopics(t.Context(), stream.Layout{Partitions: 1}, policy.DefaultRetention))
+	must.Get(s.kafka.CreateTopics(t.Context(), kafka.Layout{Partitions: 1}, policy.DefaultRetention))
 	s.publisher = must.Get(s.kafka.Publisher(""))
 	t.Cleanup(s.publisher.Close)
 	return s
@@ -43,7 +44,7 @@ func start(t *testing.T) *site {
 
 // consume runs the real consumer loop on the pixels topic. It refuses each record, with its key as the reason.
 func (s *site) consume() {
-	consumer := s.kafka.Consumer(stream.ConsumerConfig{Topic: stream.Pixels, Program: "test", Handle: func(_ context.Context, b *stream.Batch) error {
+	consumer := s.kafka.Consumer(kafka.ConsumerConfig{Topic: stream.Pixels, Program: "test", Handle: func(_ context.Context, b *kafka.Batch) error {
 		for _, r := range b.Records {
 			if !s.mended.Load() {
 				b.Reject(r, &event.Rejection{Reason: event.Reason(r.Key), Detail: "the cause"})
@@ -61,7 +62,7 @@ func (s *site) publish(topic stream.Topic, records ...*kgo.Record) {
 }
 
 func (s *site) records(topic stream.Topic) (all []*kgo.Record) {
-	must.Do(s.kafka.Read(s.t.Context(), topic, must.Get(s.kafka.Ranges(s.t.Context(), topic)), func(_ context.Context, b *stream.Batch) error {
+	must.Do(s.kafka.Read(s.t.Context(), topic, must.Get(s.kafka.Ranges(s.t.Context(), topic)), func(_ context.Context, b *kafka.Batch) error {
 		all = append(all, b.Records...)
 		return nil
 	}))
@@ -105,6 +106,6 @@ var produced = time.UnixMilli(1798873200000).UTC()
 // letter is what a consumer writes about the record at an offset of a topic.
 func letter(topic string, offset int, reason string, value []byte, more ...string) *kgo.Record {
 	return &kgo.Record{Value: value, Headers: headers(append(more,
-		stream.HeaderReason, reason, stream.HeaderDetail, "the cause", stream.HeaderTopic, topic, stream.HeaderPartition, "3",
-		stream.HeaderOffset, fmt.Sprint(offset), stream.HeaderTimestamp, fmt.Sprint(produced.UnixMilli()+int64(offset)))...)}
+		kafka.HeaderReason, reason, kafka.HeaderDetail, "the cause", kafka.HeaderTopic, topic, kafka.HeaderPartition, "3",
+		kafka.HeaderOffset, fmt.Sprint(offset), kafka.HeaderTimestamp, fmt.Sprint(produced.UnixMilli()+int64(offset)))...)}
 }

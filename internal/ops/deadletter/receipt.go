@@ -5,7 +5,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"example.com/capline/pkg/stream"
+	"example.com/capline/internal/kafka"
 )
 
 // HeaderReceipt marks a record of the dead-letters topic that is no letter, but says which were redriven.
@@ -20,7 +20,7 @@ type receipt struct {
 }
 
 type redrive struct {
-	stream.Origin
+	kafka.Origin
 	// Redrives is the HeaderRedrives of the copy that was sent.
 	Redrives int32 `json:"redrives"`
 }
@@ -35,8 +35,8 @@ func (r receipt) record() (*kgo.Record, error) {
 // readReceipt takes no letter for a receipt, whatever headers its producer gave
 // it: every letter has a reason. One that it cannot read is listed as a letter.
 func readReceipt(record *kgo.Record) (r receipt, ok bool) {
-	_, marked := stream.Header(record, HeaderReceipt)
-	_, isLetter := stream.Header(record, stream.HeaderReason)
+	_, marked := kafka.Header(record, HeaderReceipt)
+	_, isLetter := kafka.Header(record, kafka.HeaderReason)
 	ok = marked && !isLetter && json.Unmarshal(record.Value, &r) == nil && r.V == receiptVersion
 	return r, ok
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"example.com/capline/internal/kafka"
 	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/stream"
 )
@@ -103,16 +104,16 @@ type shipment struct {
 func (x *Index) shipmentOf(letters []*kgo.Record, of []picked) shipment {
 	s := shipment{map[stream.Topic][]*kgo.Record{}, receipt{V: receiptVersion}}
 	for i, letter := range letters {
-		if _, omitted := stream.Header(letter, stream.HeaderOmitted); omitted || len(letter.Value) > event.MaxSize {
+		if _, omitted := kafka.Header(letter, kafka.HeaderOmitted); omitted || len(letter.Value) > event.MaxSize {
 			continue
 		}
 		topic, redrives := x.topic(of[i].topic.Value()), of[i].redrives+1
 		headers := slices.DeleteFunc(slices.Clone(letter.Headers), func(h kgo.RecordHeader) bool {
-			return h.Key == stream.HeaderReason || h.Key == stream.HeaderDetail || h.Key == HeaderRedrives
+			return h.Key == kafka.HeaderReason || h.Key == kafka.HeaderDetail || h.Key == HeaderRedrives
 		})
 		headers = append(headers, kgo.RecordHeader{Key: HeaderRedrives, Value: strconv.AppendInt(nil, int64(redrives), 10)})
 		s.copies[topic] = append(s.copies[topic], &kgo.Record{Key: letter.Key, Value: letter.Value, Headers: headers})
-		s.receipt.Redriven = append(s.receipt.Redriven, redrive{stream.OriginOf(letter), redrives})
+		s.receipt.Redriven = append(s.receipt.Redriven, redrive{kafka.OriginOf(letter), redrives})
 	}
 	return s
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"example.com/capline/internal/kafka"
 	"example.com/capline/internal/ops/deadletter"
 	"example.com/capline/internal/testing/must"
 	"example.com/capline/pkg/event"
@@ -67,10 +68,10 @@ func TestARecordThatFailsAgainWaitsUntilItIsAskedFor(t *testing.T) {
 		t.Fatalf("the topic has %d records, want the first and two copies", len(records))
 	}
 	first, last := records[0], records[2]
-	trace, _ := stream.Header(last, "trace")
-	redrives, _ := stream.Header(last, deadletter.HeaderRedrives)
-	_, hasReason := stream.Header(last, stream.HeaderReason)
-	if string(last.Key) != "unknown_kid" || string(last.Value) != "a pixel" || trace != "7" || redrives != "2" || hasReason || stream.OriginOf(last) != stream.OriginOf(first) {
+	trace, _ := kafka.Header(last, "trace")
+	redrives, _ := kafka.Header(last, deadletter.HeaderRedrives)
+	_, hasReason := kafka.Header(last, kafka.HeaderReason)
+	if string(last.Key) != "unknown_kid" || string(last.Value) != "a pixel" || trace != "7" || redrives != "2" || hasReason || kafka.OriginOf(last) != kafka.OriginOf(first) {
 		t.Errorf("the last copy is %+v", last)
 	}
 }
@@ -105,7 +106,7 @@ func TestARedriveLeavesWhatMustNotOrCannotGoBack(t *testing.T) {
 	s.publish(stream.DeadLetters,
 		letter("capline.policy-changes", 1, "malformed", nil), letter("other.exposures", 2, "malformed", nil), letter("exposures", 2, "malformed", nil),
 		&kgo.Record{Value: []byte("from another program")},
-		letter("capline.exposures", 3, "too_large", nil, stream.HeaderOmitted, "true"),
+		letter("capline.exposures", 3, "too_large", nil, kafka.HeaderOmitted, "true"),
 		letter("capline.exposures", 4, "too_large", make([]byte, event.MaxSize+1)))
 	s.wantRedrive(all, once, deadletter.Outcome{OtherTopic: 4, TooLarge: 2})
 	if n := len(s.records(stream.PolicyChanges)) + len(s.records(stream.Exposures)); n > 0 || len(s.records(stream.DeadLetters)) != 6 {

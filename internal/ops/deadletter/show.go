@@ -8,8 +8,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"example.com/capline/internal/kafka"
 	"example.com/capline/pkg/event"
-	"example.com/capline/pkg/stream"
 )
 
 // ShowOptions change what Show returns.
@@ -20,9 +20,9 @@ type ShowOptions struct {
 
 // Letter is a record and why it was set aside.
 type Letter struct {
-	ID     string        `json:"id"`
-	Origin stream.Origin `json:"origin"`
-	State  State         `json:"state"`
+	ID     string       `json:"id"`
+	Origin kafka.Origin `json:"origin"`
+	State  State        `json:"state"`
 	// Redrives is how often it has been sent again.
 	Redrives int32        `json:"redrives"`
 	Reason   event.Reason `json:"reason"`
@@ -63,12 +63,12 @@ func (x *Index) Show(ctx context.Context, f Filter, options ShowOptions) (letter
 
 func (x *Index) letter(r *kgo.Record, p picked, reveal bool) Letter {
 	l := Letter{
-		ID: x.id(p.origin), Origin: stream.OriginOf(r), State: p.state(), Redrives: max(p.redrives, p.receipted),
-		Reason: p.reason.Value(), Size: len(r.Value), Headers: []Field{}, Fields: fieldsOf(r.Value, stream.FormatOf(r)),
+		ID: x.id(p.origin), Origin: kafka.OriginOf(r), State: p.state(), Redrives: max(p.redrives, p.receipted),
+		Reason: p.reason.Value(), Size: len(r.Value), Headers: []Field{}, Fields: fieldsOf(r.Value, kafka.FormatOf(r)),
 	}
 	l.Origin.Timestamp = l.Origin.Timestamp.UTC()
-	l.Detail, _ = stream.Header(r, stream.HeaderDetail)
-	_, l.Omitted = stream.Header(r, stream.HeaderOmitted)
+	l.Detail, _ = kafka.Header(r, kafka.HeaderDetail)
+	_, l.Omitted = kafka.Header(r, kafka.HeaderOmitted)
 	for _, h := range r.Headers {
 		if !strings.HasPrefix(h.Key, "capline-") {
 			l.Headers = append(l.Headers, Field{Name: h.Key, Value: string(h.Value)})

@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"go.uber.org/zap"
 
+	"example.com/capline/internal/kafka"
 	"example.com/capline/internal/testing/must"
 	"example.com/capline/internal/testing/servers"
 	"example.com/capline/pkg/policy"
@@ -40,9 +41,9 @@ func TestEachFaultOfATopicComesWithItsRemedy(t *testing.T) {
 	}
 	expect(t, examine(), Failure, "topic p.exposures", "capline topics create")
 
-	kafka := must.Get(stream.Connect(t.Context(), config, zap.NewNop(), nil))
-	defer kafka.Close()
-	must.Get(kafka.CreateTopics(t.Context(), stream.Layout{Partitions: 2}, policy.Retention(48*time.Hour)))
+	cluster := must.Get(kafka.Connect(t.Context(), config, zap.NewNop(), nil))
+	defer cluster.Close()
+	must.Get(cluster.CreateTopics(t.Context(), kafka.Layout{Partitions: 2}, policy.Retention(48*time.Hour)))
 	r := examine()
 	expect(t, r, OK, "Kafka", "brokers: 3")
 	expect(t, r, OK, "topic p.exposures", "partitions: 2, copies: 3")
@@ -54,7 +55,7 @@ func TestEachFaultOfATopicComesWithItsRemedy(t *testing.T) {
 		"p.pixels":         {{Name: "min.insync.replicas", Value: new("1")}},
 		"p.policy-changes": {{Name: "retention.ms", Value: new("1000")}},
 	} {
-		must.Get(kafka.Admin().AlterTopicConfigs(t.Context(), setting, topic))
+		must.Get(cluster.Admin().AlterTopicConfigs(t.Context(), setting, topic))
 	}
 	r = examine()
 	expect(t, r, Warning, "topic p.exposures", "set its retention.ms to 172800000")

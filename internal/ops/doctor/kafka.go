@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kversion"
 	"go.uber.org/zap"
 
+	"example.com/capline/internal/kafka"
 	"example.com/capline/pkg/policy"
 	"example.com/capline/pkg/stream"
 )
@@ -20,28 +21,28 @@ func (r *Report) Kafka(ctx context.Context, config stream.Config, retention poli
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	s := subject{r, "Kafka"}
-	kafka, err := stream.Connect(ctx, config, zap.NewNop(), nil)
+	cluster, err := kafka.Connect(ctx, config, zap.NewNop(), nil)
 	if s.failed(err) {
 		return
 	}
-	defer kafka.Close()
-	examineBrokers(ctx, s, kafka)
+	defer cluster.Close()
+	examineBrokers(ctx, s, cluster)
 	failures := r.Count(Failure)
 	for _, topic := range stream.Topics() {
-		examineTopic(ctx, subject{r, "topic " + kafka.Name(topic)}, kafka, topic, retention)
+		examineTopic(ctx, subject{r, "topic " + cluster.Name(topic)}, cluster, topic, retention)
 	}
 	// No service starts on wrong topics, so their absence would be no news.
 	if r.Count(Failure) == failures {
-		for _, program := range []string{"ingest", "exposure-worker", "capfire-worker", "policy-reeval"} {
-			examineGroup(ctx, subject{r, "group " + kafka.Group(program)}, kafka, program)
+		for _, program := range []string{kafka.Ingest, kafka.ExposureWorker, kafka.CapfireWorker, kafka.PolicyReeval} {
+			examineGroup(ctx, subject{r, "group " + cluster.Group(program)}, cluster, program)
 		}
 	}
 }
 
 // examineBrokers reaches each broker at the address that it advertises, which the
 // first connection does not show to work.
-func examineBrokers(ctx context.Context, s subject, kafka *stream.Cluster) {
-	brokers, err := kafka.Admin().ApiVersions(ctx)
+func examineBrokers(ctx context.Context, s subject, cluster *kafka.Cluster) {
+	brokers, err := cluster.Admin().ApiVersions(ctx)
 	if s.failed(err) {
 		return
 	}
@@ -65,16 +66,16 @@ func examineBrokers(ctx context.Context, s subject, kafka *stream.Cluster) {
 	s.otherwise("brokers: %d, with the protocol of Kafka %s or later", len(brokers), oldest)
 }
 
-func examineTopic(ctx context.Context, s subject, kafka *stream.Cluster, topic stream.Topic, retention policy.Retention) {
-	if s.failed(kafka.CheckTopics(ctx, topic)) {
+func examineTopic(ctx context.Context, s subject, cluster *kafka.Cluster, topic stream.Topic, retention policy.Retention) {
+	if s.failed(cluster.CheckTopics(ctx, topic)) {
 		return
 	}
-	config, configErr := kafka.TopicConfig(ctx, topic)
-	metadata, metadataErr := kafka.Admin().Metadata(ctx, kafka.Name(topic))
+	config, configErr := cluster.TopicConfig(ctx, topic)
+	metadata, metadataErr := cluster.Admin().Metadata(ctx, cluster.Name(topic))
 	if s.failed(cmp.Or(configErr, metadataErr, metadata.Topics.Error())) {
 		return
 	}
-	partitions := metadata.Topics[kafka.Name(topic)].Partitions
+	partitions := metadata.Topics[cluster.Name(topic)].Partitions
 	examineCopies(s, partitions, len(metadata.Brokers), config)
 	if topic == stream.Exposures {
 		if kept, _ := strconv.ParseInt(config["retention.ms"], 10, 64); kept > 0 && kept < time.Duration(retention).Milliseconds() {
@@ -108,9 +109,9 @@ func examineCopies(s subject, partitions kadm.PartitionDetails, brokers int, con
 	}
 }
 
-func examineGroup(ctx context.Context, s subject, kafka *stream.Cluster, program string) {
-	groups, err := kafka.Admin().Lag(ctx, kafka.Group(program))
-	group := groups[kafka.Group(program)]
+func examineGroup(ctx context.Context, s subject, cluster *kafka.Cluster, program string) {
+	groups, err := cluster.Admin().Lag(ctx, cluster.Group(program))
+	group := groups[cluster.Group(program)]
 	switch {
 	case len(group.Members) > 0:
 		s.otherwise("members: %d, records behind: %d", len(group.Members), group.Lag.Total())

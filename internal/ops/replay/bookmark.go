@@ -7,8 +7,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"example.com/capline/internal/engine/count"
-	"example.com/capline/pkg/stream"
+	"example.com/capline/internal/kafka"
+	"example.com/capline/internal/kafka/counter"
 )
 
 // Notes is the part of store.Store that keeps a replay's place.
@@ -28,8 +28,8 @@ type bookmark struct {
 	name string
 	V    int `json:"v"`
 	// Lineage is the store's when the replay began.
-	Lineage string        `json:"lineage"`
-	Left    stream.Ranges `json:"left"`
+	Lineage string       `json:"lineage"`
+	Left    kafka.Ranges `json:"left"`
 	Progress
 }
 
@@ -45,11 +45,9 @@ func loadBookmark(ctx context.Context, notes Notes, name string) (*bookmark, err
 	return &b, nil
 }
 
-func (b *bookmark) pass(records []*kgo.Record, totals count.Totals) {
-	for i, r := range records {
-		if i+1 == len(records) || records[i+1].Partition != r.Partition {
-			b.Left[r.Partition] = stream.Range{Start: r.Offset + 1, End: b.Left[r.Partition].End}
-		}
+func (b *bookmark) pass(records []*kgo.Record, totals counter.Totals) {
+	for partition, last := range kafka.LastOfEachPartition(records) {
+		b.Left[partition] = kafka.Range{Start: last.Offset + 1, End: b.Left[partition].End}
 	}
 	b.Done = b.Total - b.Left.Len()
 	b.Add(totals)

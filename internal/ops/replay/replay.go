@@ -17,7 +17,8 @@ import (
 	"go.uber.org/zap"
 	"golang.org/x/time/rate"
 
-	"example.com/capline/internal/engine/count"
+	"example.com/capline/internal/kafka"
+	"example.com/capline/internal/kafka/counter"
 	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/policy"
 	"example.com/capline/pkg/stream"
@@ -59,7 +60,7 @@ type Progress struct {
 	Done  int64 `json:"done"`
 	Total int64 `json:"total"`
 	// Rejected records were dead letters when they first came, and are not made so again.
-	count.Totals
+	counter.Totals
 	Resumed bool `json:"resumed"`
 	// ReachesBackTo is set when Kafka has deleted records that the period may have held.
 	ReachesBackTo time.Time `json:"reaches_back_to,omitzero"`
@@ -67,13 +68,13 @@ type Progress struct {
 
 // Replayer replays into one store.
 type Replayer struct {
-	Kafka     *stream.Cluster
-	Worker    *count.Worker
+	Kafka     *kafka.Cluster
+	Counter   *counter.Counter
 	Retention policy.Retention
-	// Notes is the store of the Worker's logs. Keeping the place there means that
+	// Notes is the store of the Counter's logs. Keeping the place there means that
 	// an emptied or another store is never taken for half full.
 	Notes Notes
-	// Lineage is as in stream.ConsumerConfig.
+	// Lineage is as in kafka.ConsumerConfig.
 	Lineage func(context.Context) (string, error)
 	Log     *zap.Logger
 }
@@ -91,9 +92,9 @@ func (r *Replayer) Run(ctx context.Context, options Options) (Progress, error) {
 	options.Advanced(place.Progress)
 
 	// At a low rate a batch goes in pieces of a second, so that the load is even.
-	piece := min(cmp.Or(options.Rate, stream.MaxBatch), stream.MaxBatch)
+	piece := min(cmp.Or(options.Rate, kafka.MaxBatch), kafka.MaxBatch)
 	limiter := rate.NewLimiter(cmp.Or(rate.Limit(options.Rate), rate.Inf), piece)
-	err = r.Kafka.Read(ctx, stream.Exposures, maps.Clone(place.Left), func(ctx context.Context, batch *stream.Batch) error {
+	err = r.Kafka.Read(ctx, stream.Exposures, maps.Clone(place.Left), func(ctx context.Context, batch *kafka.Batch) error {
 		for records := range slices.Chunk(batch.Records, piece) {
 			if err := limiter.WaitN(ctx, len(records)); err != nil {
 				return err
@@ -113,16 +114,16 @@ func (r *Replayer) Run(ctx context.Context, options Options) (Progress, error) {
 }
 
 func (r *Replayer) replay(ctx context.Context, place *bookmark, records []*kgo.Record) error {
-	var totals count.Totals
-	err := stream.Retry(ctx, r.Log, func() (err error) {
-		totals, err = r.Worker.CountRecords(ctx, &stream.Batch{Records: records}, place.Period.holdsEvent)
+	var totals counter.Totals
+	err := kafka.Retry(ctx, r.Log, func() (err error) {
+		totals, err = r.Counter.CountRecords(ctx, &kafka.Batch{Records: records}, place.Period.holdsEvent)
 		return err
 	})
 	if err != nil {
 		return err
 	}
 	place.pass(records, totals)
-	return stream.Retry(ctx, r.Log, func() error { return place.save(ctx, r.Notes) })
+	return kafka.Retry(ctx, r.Log, func() error { return place.save(ctx, r.Notes) })
 }
 
 func (r *Replayer) begin(ctx context.Context, options Options) (*bookmark, error) {
@@ -146,7 +147,7 @@ func (r *Replayer) begin(ctx context.Context, options Options) (*bookmark, error
 		}
 	}
 	for partition, present := range whole {
-		place.Left[partition] = stream.Range{Start: max(place.Left[partition].Start, present.Start), End: present.End}
+		place.Left[partition] = kafka.Range{Start: max(place.Left[partition].Start, present.Start), End: present.End}
 	}
 	place.Total = place.Done + place.Left.Len()
 	place.ReachesBackTo, err = r.reach(ctx, whole, place.Period)
@@ -154,7 +155,7 @@ func (r *Replayer) begin(ctx context.Context, options Options) (*bookmark, error
 }
 
 // reach returns the time before which the topic may lack records that the period asks for, or zero.
-func (r *Replayer) reach(ctx context.Context, whole stream.Ranges, period Period) (reach time.Time, err error) {
+func (r *Replayer) reach(ctx context.Context, whole kafka.Ranges, period Period) (reach time.Time, err error) {
 	_, firsts, err := r.Kafka.RangesSince(ctx, stream.Exposures, time.Time{})
 	if err != nil {
 		return reach, err
@@ -170,7 +171,7 @@ func (r *Replayer) reach(ctx context.Context, whole stream.Ranges, period Period
 
 func (r *Replayer) finish(ctx context.Context, place *bookmark) error {
 	var lineage string
-	err := stream.Retry(ctx, r.Log, func() (err error) {
+	err := kafka.Retry(ctx, r.Log, func() (err error) {
 		if lineage, err = r.Lineage(ctx); err != nil {
 			return err
 		}

@@ -14,6 +14,7 @@ import (
 	"example.com/capline/internal/engine/capfire"
 	"example.com/capline/internal/ops/replay"
 	"example.com/capline/internal/service/dev"
+	"example.com/capline/internal/testing/must"
 	"example.com/capline/internal/testing/oracle"
 	"example.com/capline/internal/testing/testkit"
 	"example.com/capline/pkg/capstate"
@@ -43,7 +44,7 @@ func liveStack(t *testing.T) (*dev.Stack, []event.Exposure) {
 func intoEmptyStore(stack *dev.Stack) (*replay.Replayer, *capstate.State) {
 	b, memory := *stack.Backends, store.NewMemory(time.Now)
 	b.LogStore, b.CapStore, b.Logs, b.Caps = memory, memory, exposure.NewLogs(memory, exposure.Config{}), capstate.New(memory)
-	return b.Replayer(capfire.New(b.Caps, b.Logs, b.Catalog, nil)), b.Caps
+	return must.Get(b.Replayer(capfire.New(b.Caps, b.Logs, b.Catalog, nil))), b.Caps
 }
 
 func expectSameState(t *testing.T, live, restored *capstate.State) {

@@ -33,6 +33,12 @@ type Program interface {
 	Run(ctx context.Context, rt *Runtime) error
 }
 
+// Command is one of the long-running programs.
+type Command struct {
+	Name, Description string
+	New               func() Program
+}
+
 // Settings are those of every long-running program.
 type Settings struct {
 	OpsListen string        `name:"ops-listen" default:":9090" placeholder:"ADDRESS" help:"Address of /healthz, /readyz and /metrics (default :9090)."`
@@ -69,10 +75,10 @@ func SignalContext() context.Context {
 	return ctx
 }
 
-// Main runs a program until it fails or is told to stop, and exits.
-func Main(name, description string, program Program) {
-	if err := run(SignalContext(), name, description, program); err != nil {
-		fmt.Fprintf(os.Stderr, "%s: %v\n", name, err)
+// Main runs the program until it fails or is told to stop, and exits.
+func (c Command) Main() {
+	if err := run(SignalContext(), c.Name, c.Description, c.New()); err != nil {
+		fmt.Fprintf(os.Stderr, "%s: %v\n", c.Name, err)
 		os.Exit(1)
 	}
 }

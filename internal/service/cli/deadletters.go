@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"example.com/capline/internal/kafka"
 	"example.com/capline/internal/ops/deadletter"
 	"example.com/capline/pkg/stream"
 )
@@ -25,13 +26,13 @@ type deadLetterFlags struct {
 }
 
 func (f *deadLetterFlags) withIndex(ctx context.Context, term *Terminal, use func(*deadletter.Index) error) error {
-	kafka, err := stream.Connect(ctx, f.Kafka, term.Log, nil)
+	cluster, err := kafka.Connect(ctx, f.Kafka, term.Log, nil)
 	if err != nil {
 		return err
 	}
-	defer kafka.Close()
+	defer cluster.Close()
 	progress := term.Progress("reading dead letters")
-	index, err := deadletter.Scan(ctx, kafka, progress.Set)
+	index, err := deadletter.Scan(ctx, cluster, progress.Set)
 	if progress.Finish(); err != nil {
 		return err
 	}

@@ -7,16 +7,17 @@ import (
 	"github.com/alecthomas/kong"
 
 	"example.com/capline/internal/ops/doctor"
-	"example.com/capline/internal/service/program"
+	"example.com/capline/internal/service/backends"
+	"example.com/capline/internal/service/settings"
 	"example.com/capline/pkg/stream"
 )
 
 type doctorCommand struct {
-	Kafka   stream.Config   `embed:""`
-	Stores  program.Stores  `embed:""`
-	History program.History `embed:""`
-	Keys    keyFile         `embed:""`
-	Strict  bool            `env:"-" help:"Exit with 1 on a warning too."`
+	Kafka   stream.Config    `embed:""`
+	Stores  backends.Stores  `embed:""`
+	History settings.History `embed:""`
+	Keys    keyFile          `embed:""`
+	Strict  bool             `env:"-" help:"Exit with 1 on a warning too."`
 }
 
 func (c *doctorCommand) Run(ctx context.Context, parsed *kong.Context, term *Terminal) error {

@@ -12,8 +12,9 @@ import (
 	"sync"
 	"time"
 
+	"example.com/capline/internal/kafka"
 	"example.com/capline/internal/ops/playlog"
-	"example.com/capline/internal/service/program"
+	"example.com/capline/internal/service/settings"
 	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/pixel"
 	"example.com/capline/pkg/producer"
@@ -26,10 +27,10 @@ type importCommand struct {
 	DryRun bool           `name:"dry-run" env:"-" help:"Check every row, and publish nothing. Needs no Kafka."`
 	Format playlog.Config `embed:""`
 
-	Keys    keyFile         `embed:""`
-	Tokens  pixel.Config    `embed:""`
-	History program.History `embed:""`
-	Kafka   stream.Config   `embed:""`
+	Keys    keyFile          `embed:""`
+	Tokens  pixel.Config     `embed:""`
+	History settings.History `embed:""`
+	Kafka   stream.Config    `embed:""`
 }
 
 func (c *importCommand) Help() string {
@@ -57,12 +58,12 @@ func (c *importCommand) Run(ctx context.Context, term *Terminal) error {
 	}
 	var to playlog.Publisher = nowhere{}
 	if !c.DryRun {
-		kafka, err := stream.Connect(ctx, c.Kafka, term.Log, nil)
+		cluster, err := kafka.Connect(ctx, c.Kafka, term.Log, nil)
 		if err != nil {
 			return err
 		}
-		defer kafka.Close()
-		exposures, err := producer.New(ctx, kafka, c.History.Retention)
+		defer cluster.Close()
+		exposures, err := producer.New(ctx, cluster.Cluster, c.History.Retention)
 		if err != nil {
 			return err
 		}

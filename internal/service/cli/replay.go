@@ -9,17 +9,17 @@ import (
 	"github.com/alecthomas/kong"
 
 	"example.com/capline/internal/ops/replay"
-	"example.com/capline/internal/service/program"
+	"example.com/capline/internal/service/backends"
 	"example.com/capline/internal/support/walltime"
 	"example.com/capline/pkg/policy"
 )
 
 type replayCommand struct {
-	From     moment           `env:"-" placeholder:"TIME" help:"Replay what happened or arrived from this time on: 2027-01-31T08:00:00Z, 2027-01-31 (UTC), or an age such as 2h or 7d. Default: all of the topic."`
-	To       moment           `env:"-" placeholder:"TIME" help:"Replay what happened or arrived before this time."`
-	Rate     int              `env:"CAPLINE_REPLAY_RATE" default:"100000" help:"Most events a second. 0 is no limit."`
-	Restart  bool             `env:"-" help:"Start from the beginning, even if the same replay was interrupted."`
-	Pipeline program.Pipeline `embed:""`
+	From     moment            `env:"-" placeholder:"TIME" help:"Replay what happened or arrived from this time on: 2027-01-31T08:00:00Z, 2027-01-31 (UTC), or an age such as 2h or 7d. Default: all of the topic."`
+	To       moment            `env:"-" placeholder:"TIME" help:"Replay what happened or arrived before this time."`
+	Rate     int               `env:"CAPLINE_REPLAY_RATE" default:"100000" help:"Most events a second. 0 is no limit."`
+	Restart  bool              `env:"-" help:"Start from the beginning, even if the same replay was interrupted."`
+	Pipeline backends.Pipeline `embed:""`
 }
 
 // moment is a time as it was typed, and what that meant just now.
@@ -54,17 +54,18 @@ func (c *replayCommand) Run(ctx context.Context, parsed *kong.Context, term *Ter
 	if devInMemory(parsed) {
 		return errors.New("there is no Valkey to replay into: `capline dev` keeps its logs in memory, and rebuilds them from the topics at each start")
 	}
-	backends, err := c.Pipeline.Open(ctx, term.Log, nil)
+	b, err := c.Pipeline.Open(ctx, term.Log, nil)
 	if err != nil {
 		return err
 	}
-	defer backends.Close()
-	if err := backends.Catalog.Snapshot().CheckRetention(backends.Logs.Retention()); err != nil {
+	defer b.Close()
+	replayer, err := b.Replayer(b.Publisher)
+	if err != nil {
 		return err
 	}
 
 	bar, begun := term.Progress("replaying"), false
-	result, err := backends.Replayer(backends.Publisher).Run(ctx, replay.Options{
+	result, err := replayer.Run(ctx, replay.Options{
 		Period: replay.Period{From: c.From.time, To: c.To.time},
 		Name:   c.From.typed + ".." + c.To.typed, Restart: c.Restart, Rate: c.Rate,
 		Advanced: func(p replay.Progress) {
@@ -86,7 +87,7 @@ func (c *replayCommand) Run(ctx context.Context, parsed *kong.Context, term *Ter
 		term.Table(
 			[]string{"restored", fmt.Sprint(result.Counted)},
 			[]string{"already in the logs", fmt.Sprint(result.Duplicates)},
-			[]string{"replayed tokens", fmt.Sprint(result.Replays)},
+			[]string{"replayed tokens", fmt.Sprint(result.ReusedTokens)},
 			[]string{"context only", fmt.Sprint(result.ContextOnly)},
 			[]string{"unusable", fmt.Sprint(result.Rejected)})
 	})

@@ -4,7 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"example.com/capline/internal/service/program"
+	"example.com/capline/internal/kafka"
+	"example.com/capline/internal/service/settings"
 	"example.com/capline/pkg/stream"
 )
 
@@ -13,9 +14,9 @@ type topicsCommand struct {
 }
 
 type topicsCreateCommand struct {
-	Kafka   stream.Config   `embed:""`
-	Layout  stream.Layout   `embed:""`
-	History program.History `embed:""`
+	Kafka   stream.Config    `embed:""`
+	Layout  kafka.Layout     `embed:""`
+	History settings.History `embed:""`
 }
 
 type topicState struct {
@@ -24,22 +25,22 @@ type topicState struct {
 }
 
 func (c *topicsCreateCommand) Run(ctx context.Context, term *Terminal) error {
-	kafka, err := stream.Connect(ctx, c.Kafka, term.Log, nil)
+	cluster, err := kafka.Connect(ctx, c.Kafka, term.Log, nil)
 	if err != nil {
 		return err
 	}
-	defer kafka.Close()
-	created, err := kafka.CreateTopics(ctx, c.Layout, c.History.Retention)
+	defer cluster.Close()
+	created, err := cluster.CreateTopics(ctx, c.Layout, c.History.Retention)
 	if err != nil {
 		return err
 	}
-	if err := kafka.CheckTopics(ctx, stream.Topics()...); err != nil {
+	if err := cluster.CheckTopics(ctx, stream.Topics()...); err != nil {
 		return err
 	}
 	var states []topicState
 	rows := [][]string{{"TOPIC", "STATE"}}
 	for _, topic := range stream.Topics() {
-		state := topicState{kafka.Name(topic), slices.Contains(created, topic)}
+		state := topicState{cluster.Name(topic), slices.Contains(created, topic)}
 		states = append(states, state)
 		rows = append(rows, []string{state.Topic, map[bool]string{true: "created", false: "exists"}[state.Created]})
 	}

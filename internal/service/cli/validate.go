@@ -4,12 +4,12 @@ import (
 	"errors"
 
 	"example.com/capline/internal/ops/catalogfile"
-	"example.com/capline/internal/service/program"
+	"example.com/capline/internal/service/settings"
 )
 
 type validateCommand struct {
 	catalogPath `embed:""`
-	History     program.History `embed:""`
+	History     settings.History `embed:""`
 }
 
 type validation struct {

@@ -18,15 +18,18 @@ import (
 	"go.uber.org/zap"
 
 	"example.com/capline/internal/engine/capfire"
+	"example.com/capline/internal/kafka"
 	"example.com/capline/internal/ops/replay"
 	"example.com/capline/internal/ops/visitor"
 	"example.com/capline/internal/service/app"
+	"example.com/capline/internal/service/backends"
+	"example.com/capline/internal/service/capfireworker"
+	"example.com/capline/internal/service/exposureworker"
 	"example.com/capline/internal/service/identitymatch"
 	"example.com/capline/internal/service/ingest"
-	"example.com/capline/internal/service/program"
+	"example.com/capline/internal/service/policyreeval"
 	"example.com/capline/pkg/pixel"
 	"example.com/capline/pkg/store"
-	"example.com/capline/pkg/stream"
 )
 
 // Ports are where a stack listens, on 127.0.0.1. Zero takes a free one.
@@ -49,7 +52,7 @@ type Options struct {
 
 // Stack is a running Capline.
 type Stack struct {
-	*program.Backends
+	*backends.Backends
 	// Settings are the addresses and secrets of the stack.
 	Settings Settings
 	OpsURL   string
@@ -140,7 +143,7 @@ func (s *Stack) openBackends(ctx context.Context, options Options, rt *app.Runti
 		}
 		s.Settings[KafkaBrokers], s.closers = strings.Join(broker.ListenAddrs(), ","), append(s.closers, broker.Close)
 	}
-	pipeline, err := app.Fill[program.Pipeline](s.lookup)
+	pipeline, err := app.Fill[backends.Pipeline](s.lookup)
 	if err != nil {
 		return err
 	}
@@ -154,18 +157,22 @@ func (s *Stack) openBackends(ctx context.Context, options Options, rt *app.Runti
 	s.closers = append(s.closers, s.Backends.Close)
 	if s.InMemory = s.LogStore == memory; s.InMemory {
 		// The writer is called directly, so that each start does not fill the topic with the same fires.
-		_, err = s.Replayer(capfire.New(s.Caps, s.Logs, s.Catalog, nil)).Run(ctx, replay.Options{})
+		replayer, err := s.Replayer(capfire.New(s.Caps, s.Logs, s.Catalog, nil))
+		if err == nil {
+			_, err = replayer.Run(ctx, replay.Options{})
+		}
+		return err
 	}
-	return err
+	return nil
 }
 
-func createTopics(ctx context.Context, pipeline program.Pipeline, log *zap.Logger) error {
-	kafka, err := stream.Connect(ctx, pipeline.Kafka, log, nil)
+func createTopics(ctx context.Context, pipeline backends.Pipeline, log *zap.Logger) error {
+	cluster, err := kafka.Connect(ctx, pipeline.Kafka, log, nil)
 	if err != nil {
 		return err
 	}
-	defer kafka.Close()
-	_, err = kafka.CreateTopics(ctx, stream.Layout{Partitions: 4}, pipeline.History.Retention)
+	defer cluster.Close()
+	_, err = cluster.CreateTopics(ctx, kafka.Layout{Partitions: 4}, pipeline.History.Retention)
 	return err
 }
 
@@ -181,15 +188,17 @@ func (s *Stack) services(ctx context.Context, ports Ports, metrics prometheus.Ga
 
 	ingestConfig, ingestErr := app.Fill[ingest.Config](s.lookup)
 	matchConfig, matchErr := app.Fill[identitymatch.Config](s.lookup)
-	reeval, reevalErr := app.Fill[program.PolicyReeval](s.lookup)
+	reeval, reevalErr := app.Fill[policyreeval.Program](s.lookup)
 	if err := cmp.Or(ingestErr, matchErr, reevalErr); err != nil {
 		return nil, err
 	}
 	edge, ingestErr := ingest.New(ingestConfig, listeners[PixelURL], s.Kafka, s.Log, s.Metrics)
 	matcher, matchErr := identitymatch.New(matchConfig, listeners[MatchURL], s.Catalog, s.Caps, s.Log, s.Metrics)
 	reeval.Admin.Traffic.Local = metrics
-	management, reevalErr := s.Management(reeval.Admin, reeval.Sweep, listeners[AdminURL])
-	return append(management, edge, matcher, s.ExposureWorker(), s.CapfireWorker()), cmp.Or(ingestErr, matchErr, reevalErr)
+	management, reevalErr := reeval.Services(s.Backends, listeners[AdminURL])
+	worker, workerErr := exposureworker.New(s.Backends)
+	writer, writerErr := capfireworker.New(s.Backends)
+	return append(management, edge, matcher, worker, writer), cmp.Or(ingestErr, matchErr, reevalErr, workerErr, writerErr)
 }
 
 // serve starts the services and waits until they are ready.

@@ -23,7 +23,7 @@ import (
 	"example.com/capline/pkg/tmpx"
 )
 
-// Catalog gives the present policies and packages. A *stream.Catalog is one.
+// Catalog gives the present policies and packages. A *kafka.Catalog is one.
 type Catalog interface {
 	Snapshot() *catalog.Snapshot
 }

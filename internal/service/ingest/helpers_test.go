@@ -20,6 +20,7 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest/observer"
 
+	"example.com/capline/internal/kafka"
 	"example.com/capline/internal/service/ingest"
 	"example.com/capline/internal/testing/must"
 	"example.com/capline/pkg/catalog"
@@ -71,7 +72,7 @@ type edge struct {
 	address string
 	keyFile string
 	broker  *kfake.Cluster
-	kafka   *stream.Cluster
+	kafka   *kafka.Cluster
 	metrics *prometheus.Registry
 	logs    *observer.ObservedLogs
 	// stop ends ingest and waits for it.
@@ -83,9 +84,9 @@ func start(t testing.TB, config ingest.Config) *edge {
 	e := &edge{t: t, keyFile: filepath.Join(t.TempDir(), "keys.json"), metrics: prometheus.NewRegistry(), logs: logs}
 	e.broker = must.Get(kfake.NewCluster(kfake.NumBrokers(1)))
 	t.Cleanup(e.broker.Close)
-	e.kafka = must.Get(stream.Connect(t.Context(), stream.Config{Brokers: e.broker.ListenAddrs()}, zap.New(core), e.metrics))
+	e.kafka = must.Get(kafka.Connect(t.Context(), stream.Config{Brokers: e.broker.ListenAddrs()}, zap.New(core), e.metrics))
 	t.Cleanup(e.kafka.Close)
-	must.Get(e.kafka.CreateTopics(t.Context(), stream.Layout{Partitions: 3}, policy.Retention(35*24*time.Hour)))
+	must.Get(e.kafka.CreateTopics(t.Context(), kafka.Layout{Partitions: 3}, policy.Retention(35*24*time.Hour)))
 	check(t, must.Get(tmpx.NewKeySet(key)).WriteFile(e.keyFile))
 
 	listener := must.Get(net.Listen("tcp", "127.0.0.1:0"))
@@ -132,7 +133,7 @@ func (e *edge) send(method, target, header, body string) reply {
 
 func (e *edge) records(topic stream.Topic) (records []*kgo.Record) {
 	ranges := must.Get(e.kafka.Ranges(e.t.Context(), topic))
-	check(e.t, e.kafka.Read(e.t.Context(), topic, ranges, func(_ context.Context, batch *stream.Batch) error {
+	check(e.t, e.kafka.Read(e.t.Context(), topic, ranges, func(_ context.Context, batch *kafka.Batch) error {
 		records = append(records, batch.Records...)
 		return nil
 	}))

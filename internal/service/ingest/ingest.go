@@ -12,13 +12,11 @@ import (
 	"go.uber.org/zap"
 	"golang.org/x/sync/errgroup"
 
+	"example.com/capline/internal/kafka"
 	"example.com/capline/pkg/pixel"
 	"example.com/capline/pkg/stream"
 	"example.com/capline/pkg/tmpx"
 )
-
-// Program names ingest's consumer group.
-const Program = "ingest"
 
 // DefaultMaxConnections bounds memory: a connection holds 60 kB, and at most
 // 250 kB while it sends the largest request that is allowed.
@@ -35,7 +33,7 @@ type Config struct {
 // Service is a running ingest.
 type Service struct {
 	listener *listener
-	kafka    *stream.Cluster
+	kafka    *kafka.Cluster
 	keys     *tmpx.Keyring
 	reader   *pixel.Reader
 	books    *books
@@ -43,7 +41,7 @@ type Service struct {
 }
 
 // New checks the settings and reads the keys. Run serves on ln, and closes it.
-func New(config Config, ln net.Listener, kafka *stream.Cluster, log *zap.Logger, metrics prometheus.Registerer) (*Service, error) {
+func New(config Config, ln net.Listener, cluster *kafka.Cluster, log *zap.Logger, metrics prometheus.Registerer) (*Service, error) {
 	switch {
 	case config.MaxConnections < 0:
 		return nil, errors.New("CAPLINE_MAX_CONNECTIONS must not be negative")
@@ -58,7 +56,7 @@ func New(config Config, ln net.Listener, kafka *stream.Cluster, log *zap.Logger,
 	if err != nil {
 		return nil, err
 	}
-	return &Service{newListener(ln, config.MaxConnections, metrics), kafka, keys, reader, newBooks(metrics), log}, nil
+	return &Service{newListener(ln, config.MaxConnections, metrics), cluster, keys, reader, newBooks(metrics), log}, nil
 }
 
 // Ready is always nil. Pixels over HTTP need no consumer group, and while Kafka
@@ -79,7 +77,7 @@ func (s *Service) Run(ctx context.Context) error {
 		return err
 	}
 	defer writer.close()
-	publisher, err := s.kafka.Publisher(Program + "-pixels")
+	publisher, err := s.kafka.Publisher(kafka.Ingest + "-pixels")
 	if err != nil {
 		return err
 	}
@@ -87,8 +85,8 @@ func (s *Service) Run(ctx context.Context) error {
 
 	server := &server{reader: s.reader, writer: writer, ledger: s.books.ledger("http"), log: s.log}
 	topic := &topicReader{reader: s.reader, publisher: publisher, ledger: s.books.ledger("topic")}
-	consumer := s.kafka.Consumer(stream.ConsumerConfig{
-		Topic: stream.Pixels, Program: Program, Handle: topic.handle, Reasons: pixel.Reasons(), MaxBatch: topicBatch,
+	consumer := s.kafka.Consumer(kafka.ConsumerConfig{
+		Topic: stream.Pixels, Program: kafka.Ingest, Handle: topic.handle, Reasons: pixel.Reasons(), MaxBatch: topicBatch,
 	})
 
 	s.log.Info("serving pixels", zap.Stringer("address", s.listener.Addr()))

@@ -7,6 +7,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"example.com/capline/internal/kafka"
 	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/pixel"
 	"example.com/capline/pkg/stream"
@@ -24,7 +25,7 @@ type topicReader struct {
 }
 
 // handle is safe to repeat, because every record gives its exposure the same id each time.
-func (t *topicReader) handle(ctx context.Context, batch *stream.Batch) error {
+func (t *topicReader) handle(ctx context.Context, batch *kafka.Batch) error {
 	exposures, errs := make([]event.Exposure, len(batch.Records)), make([]error, len(batch.Records))
 	records := make([]*kgo.Record, 0, len(batch.Records))
 	for i, r := range batch.Records {
@@ -46,7 +47,7 @@ func (t *topicReader) handle(ctx context.Context, batch *stream.Batch) error {
 }
 
 func (t *topicReader) exposure(r *kgo.Record) (event.Exposure, error) {
-	p, err := t.decoder.Pixel(r.Value, stream.FormatOf(r))
+	p, err := t.decoder.Pixel(r.Value, kafka.FormatOf(r))
 	if err != nil {
 		return event.Exposure{}, err
 	}
@@ -58,7 +59,7 @@ func (t *topicReader) exposure(r *kgo.Record) (event.Exposure, error) {
 		values.IdempotencyKey = p.ID
 	case pixel.Absent(values.IdempotencyKey):
 		// The first position, which a dead letter keeps through any redrive.
-		origin := stream.OriginOf(r)
+		origin := kafka.OriginOf(r)
 		values.IdempotencyKey = fmt.Sprintf("%s/%d/%d", origin.Topic, origin.Partition, origin.Offset)
 	}
 	return t.reader.Exposure(values, time.UnixMilli(p.At))

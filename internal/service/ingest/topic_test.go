@@ -8,6 +8,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"example.com/capline/internal/kafka"
 	"example.com/capline/internal/service/ingest"
 	"example.com/capline/internal/testing/must"
 	"example.com/capline/pkg/event"
@@ -49,7 +50,7 @@ func TestPixelsTopicCountsAsHTTPDoesAndSetsRefusalsAside(t *testing.T) {
 	await(t, "the dead letters are written", func() bool { return len(e.records(stream.DeadLetters)) == 3 })
 	var reasons []string
 	for _, r := range e.records(stream.DeadLetters) {
-		reason, _ := stream.Header(r, stream.HeaderReason)
+		reason, _ := kafka.Header(r, kafka.HeaderReason)
 		reasons = append(reasons, reason)
 	}
 	if slices.Sort(reasons); !slices.Equal(reasons, []string{"in_future", "malformed", "missing_signature"}) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"example.com/capline/internal/kafka"
 	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/stream"
 )
@@ -48,8 +49,8 @@ type delivery struct {
 	promise  func(*kgo.Record, error)
 }
 
-func newWriter(kafka *stream.Cluster) (*writer, error) {
-	client, err := kafka.Client(Program,
+func newWriter(cluster *kafka.Cluster) (*writer, error) {
+	client, err := cluster.Client(kafka.Ingest,
 		kgo.ProducerLinger(linger),
 		kgo.MaxBufferedRecords(maxBufferedRecords), kgo.MaxBufferedBytes(maxBufferedBytes),
 		// A pixel that got a 503 is the sender's to retry. Were it kept and sent
@@ -60,7 +61,7 @@ func newWriter(kafka *stream.Cluster) (*writer, error) {
 	}
 	ended, end := context.WithCancel(context.Background())
 	end()
-	w := &writer{client: client, topic: kafka.Name(stream.Exposures), ended: ended}
+	w := &writer{client: client, topic: cluster.Name(stream.Exposures), ended: ended}
 	w.idle.New = func() any {
 		d := &delivery{deadline: time.NewTimer(ackTimeout), outcome: make(chan error, 1)}
 		d.promise = func(_ *kgo.Record, err error) { d.outcome <- err }

@@ -7,12 +7,12 @@ import (
 	"os"
 	"path/filepath"
 
+	"example.com/capline/internal/service/all"
 	"example.com/capline/internal/service/cli"
-	"example.com/capline/internal/service/program"
 )
 
 func main() {
-	for _, service := range program.Services() {
+	for _, service := range all.Commands() {
 		if service.Name == filepath.Base(os.Args[0]) {
 			service.Main()
 			return

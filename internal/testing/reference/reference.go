@@ -10,9 +10,9 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"example.com/capline/internal/service/all"
 	"example.com/capline/internal/service/app"
 	"example.com/capline/internal/service/cli"
-	"example.com/capline/internal/service/program"
 )
 
 const introduction = `# Settings and commands
@@ -75,7 +75,7 @@ func describe(all []reading) (programs, meaning string) {
 // Page returns docs/settings.md.
 func Page() (string, error) {
 	settings := readings{}
-	for _, service := range program.Services() {
+	for _, service := range all.Commands() {
 		parser, _, err := app.Parser(service.Name, service.Description, service.New())
 		if err != nil {
 			return "", err

@@ -10,8 +10,8 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest"
 
+	"example.com/capline/internal/service/backends"
 	"example.com/capline/internal/service/dev"
-	"example.com/capline/internal/service/program"
 	"example.com/capline/internal/testing/oracle"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
@@ -55,14 +55,14 @@ func Check(tb testing.TB, err error) {
 }
 
 // Change puts changes on a stack's topic.
-func Change(tb testing.TB, stack *program.Backends, changes ...catalog.Change) {
+func Change(tb testing.TB, stack *backends.Backends, changes ...catalog.Change) {
 	tb.Helper()
 	_, err := stack.Catalog.Append(tb.Context(), changes...)
 	Check(tb, err)
 }
 
 // Produce puts events on a stack's exposures topic.
-func Produce(tb testing.TB, stack *program.Backends, events ...event.Exposure) {
+func Produce(tb testing.TB, stack *backends.Backends, events ...event.Exposure) {
 	tb.Helper()
 	records := make([]*kgo.Record, len(events))
 	for i := range events {
@@ -73,7 +73,7 @@ func Produce(tb testing.TB, stack *program.Backends, events ...event.Exposure) {
 
 // ExpectRule waits for a stack to settle, holds its cap state to the rule for
 // the events and its own catalog, and returns how many entries there are.
-func ExpectRule(tb testing.TB, stack *program.Backends, events []event.Exposure) int {
+func ExpectRule(tb testing.TB, stack *backends.Backends, events []event.Exposure) int {
 	tb.Helper()
 	Check(tb, stack.Settle(tb.Context()))
 	changes, err := stack.Catalog.History(tb.Context(), 0, stack.Catalog.Snapshot().Revision())

@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"go.uber.org/zap"
 
+	"example.com/capline/internal/kafka"
 	"example.com/capline/internal/service/policyreeval/admin"
 	"example.com/capline/internal/testing/apispec"
 	"example.com/capline/internal/testing/must"
@@ -24,7 +25,7 @@ const token = "the token of these tests"
 type instance struct {
 	*adminclient.Client
 	t      testing.TB
-	kafka  *stream.Cluster
+	kafka  *kafka.Cluster
 	server *admin.Server
 	url    string
 	spec   apispec.Spec
@@ -37,21 +38,21 @@ func loadSpec(t testing.TB) apispec.Spec {
 func startAPI(t testing.TB) *instance {
 	broker := must.Get(kfake.NewCluster(kfake.NumBrokers(1)))
 	t.Cleanup(broker.Close)
-	kafka := must.Get(stream.Connect(t.Context(), stream.Config{Brokers: broker.ListenAddrs()}, zap.NewNop(), nil))
-	t.Cleanup(kafka.Close)
-	must.Get(kafka.CreateTopics(t.Context(), stream.Layout{Partitions: 1}, policy.DefaultRetention))
-	return startInstance(t, kafka)
+	cluster := must.Get(kafka.Connect(t.Context(), stream.Config{Brokers: broker.ListenAddrs()}, zap.NewNop(), nil))
+	t.Cleanup(cluster.Close)
+	must.Get(cluster.CreateTopics(t.Context(), kafka.Layout{Partitions: 1}, policy.DefaultRetention))
+	return startInstance(t, cluster)
 }
 
-func startInstance(t testing.TB, kafka *stream.Cluster) *instance {
-	feed := must.Get(kafka.Catalog(t.Context()))
+func startInstance(t testing.TB, cluster *kafka.Cluster) *instance {
+	feed := must.Get(cluster.Catalog(t.Context()))
 	t.Cleanup(feed.Close)
 	config := admin.Config{Token: token, ExtraTokens: []string{"old"}}
 	server := must.Get(admin.New(config, admin.Dependencies{Catalog: feed, Retention: policy.DefaultRetention}, zap.NewNop(), nil))
 	web := httptest.NewServer(server)
 	t.Cleanup(web.Close)
 	client := must.Get(adminclient.New(adminclient.Config{URL: web.URL, Token: token}))
-	return &instance{client, t, kafka, server, web.URL, loadSpec(t)}
+	return &instance{client, t, cluster, server, web.URL, loadSpec(t)}
 }
 
 // expect sends "METHOD /target", and checks the status and that the answer holds some text.

@@ -19,15 +19,15 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"example.com/capline/internal/engine/insight"
-	"example.com/capline/internal/engine/sweep"
+	"example.com/capline/internal/kafka"
 	"example.com/capline/internal/service/policyreeval/console"
+	"example.com/capline/internal/service/policyreeval/sweeps"
 	"example.com/capline/internal/service/policyreeval/traffic"
 	"example.com/capline/internal/support/bearer"
 	"example.com/capline/internal/support/httpserve"
 	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/policy"
-	"example.com/capline/pkg/stream"
 )
 
 // Config holds the API's own settings.
@@ -55,9 +55,9 @@ func (c Config) Validate() error {
 type Dependencies struct {
 	// Listener is needed only by Run.
 	Listener  net.Listener
-	Catalog   *stream.Catalog
+	Catalog   *kafka.Catalog
 	Traffic   *traffic.Monitor
-	Sweeps    *sweep.Service
+	Sweeps    *sweeps.Service
 	Insight   *insight.Reader
 	Retention policy.Retention
 }

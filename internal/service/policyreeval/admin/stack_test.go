@@ -9,7 +9,7 @@ import (
 	"example.com/capline/internal/service/app"
 	"example.com/capline/internal/service/dev"
 	"example.com/capline/internal/service/identitymatch"
-	"example.com/capline/internal/service/program"
+	"example.com/capline/internal/service/policyreeval"
 	"example.com/capline/internal/testing/must"
 	"example.com/capline/internal/testing/testkit"
 	"example.com/capline/pkg/adminclient"
@@ -116,7 +116,7 @@ func TestATagFromTheAPIPassesItsCheck(t *testing.T) {
 }
 
 func TestIngestsSecretsAreOptional(t *testing.T) {
-	if _, err := app.Fill[program.PolicyReeval](func(name string) string { return map[string]string{dev.AdminToken: token}[name] }); err != nil {
+	if _, err := app.Fill[policyreeval.Program](func(name string) string { return map[string]string{dev.AdminToken: token}[name] }); err != nil {
 		t.Errorf("policy-reeval does not start: %v", err)
 	}
 	api := startAPI(t)

@@ -10,8 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"example.com/capline/internal/engine/capfire"
-	"example.com/capline/internal/engine/count"
+	"example.com/capline/internal/kafka"
 	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/stream"
 )
@@ -27,19 +26,19 @@ const (
 var workers = []struct {
 	topic   stream.Topic
 	program string
-}{{stream.Exposures, count.Program}, {stream.CapFires, capfire.Program}}
+}{{stream.Exposures, kafka.ExposureWorker}, {stream.CapFires, kafka.CapfireWorker}}
 
 type sample struct {
 	at time.Time
 	// topics holds each worker's.
-	topics []stream.Ranges
+	topics []kafka.Ranges
 	// refused are those since the sample before.
 	refused Counts
 }
 
 // Monitor keeps the latest samples. Each instance of policy-reeval takes its own.
 type Monitor struct {
-	kafka  *stream.Cluster
+	kafka  *kafka.Cluster
 	ingest Source
 
 	mu      sync.Mutex
@@ -59,8 +58,8 @@ type reading struct {
 }
 
 // New returns a monitor of a cluster and its instances of ingest.
-func New(kafka *stream.Cluster, ingest Source) *Monitor {
-	return &Monitor{kafka: kafka, ingest: ingest, counters: map[string]reading{}}
+func New(cluster *kafka.Cluster, ingest Source) *Monitor {
+	return &Monitor{kafka: cluster, ingest: ingest, counters: map[string]reading{}}
 }
 
 // Ready implements app.Service. Nothing depends on the monitor.
@@ -106,7 +105,7 @@ func (m *Monitor) Sample(ctx context.Context, now time.Time) {
 	m.samples = append(m.samples[max(0, len(m.samples)-kept):], sample{now, topics, m.increase(instances, now)})
 }
 
-func (m *Monitor) offsets(ctx context.Context) (topics []stream.Ranges, committed []map[int32]int64, err error) {
+func (m *Monitor) offsets(ctx context.Context) (topics []kafka.Ranges, committed []map[int32]int64, err error) {
 	for _, w := range workers {
 		// Commits are read first, so that none is beyond its partition's end.
 		offsets, err := m.kafka.Committed(ctx, w.topic, w.program)

@@ -16,7 +16,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"go.uber.org/zap"
 
-	"example.com/capline/internal/engine/count"
+	"example.com/capline/internal/kafka"
 	"example.com/capline/internal/service/policyreeval/traffic"
 	"example.com/capline/internal/testing/must"
 	"example.com/capline/pkg/api"
@@ -24,13 +24,13 @@ import (
 	"example.com/capline/pkg/stream"
 )
 
-func connect(t *testing.T) (*kfake.Cluster, *stream.Cluster) {
+func connect(t *testing.T) (*kfake.Cluster, *kafka.Cluster) {
 	broker := must.Get(kfake.NewCluster(kfake.NumBrokers(1)))
 	t.Cleanup(broker.Close)
-	kafka := must.Get(stream.Connect(t.Context(), stream.Config{Brokers: broker.ListenAddrs()}, zap.NewNop(), nil))
-	t.Cleanup(kafka.Close)
-	must.Get(kafka.CreateTopics(t.Context(), stream.Layout{Partitions: 1}, policy.DefaultRetention))
-	return broker, kafka
+	cluster := must.Get(kafka.Connect(t.Context(), stream.Config{Brokers: broker.ListenAddrs()}, zap.NewNop(), nil))
+	t.Cleanup(cluster.Close)
+	must.Get(cluster.CreateTopics(t.Context(), kafka.Layout{Partitions: 1}, policy.DefaultRetention))
+	return broker, cluster
 }
 
 // sampler returns a function that takes the next sample, one interval after the last.
@@ -44,10 +44,10 @@ func sampler(m *traffic.Monitor) func(context.Context) api.Overview {
 }
 
 func TestRateAndLagFollowTheTopic(t *testing.T) {
-	_, kafka := connect(t)
-	publisher := must.Get(kafka.Publisher(""))
+	_, cluster := connect(t)
+	publisher := must.Get(cluster.Publisher(""))
 	defer publisher.Close()
-	sample := sampler(traffic.New(kafka, traffic.Config{}.Source()))
+	sample := sampler(traffic.New(cluster, traffic.Config{}.Source()))
 	sample(t.Context())
 	for _, step := range []struct {
 		published, committed, waiting int64
@@ -59,8 +59,8 @@ func TestRateAndLagFollowTheTopic(t *testing.T) {
 			}
 		}
 		var offsets kadm.Offsets
-		offsets.AddOffset(kafka.Name(stream.Exposures), 0, step.committed, -1)
-		if err := kafka.Admin().CommitAllOffsets(t.Context(), kafka.Group(count.Program), offsets); err != nil {
+		offsets.AddOffset(cluster.Name(stream.Exposures), 0, step.committed, -1)
+		if err := cluster.Admin().CommitAllOffsets(t.Context(), cluster.Group(kafka.ExposureWorker), offsets); err != nil {
 			t.Fatal(err)
 		}
 		o := sample(t.Context())
@@ -84,12 +84,12 @@ func pod(t *testing.T) (*httptest.Server, *prometheus.CounterVec) {
 }
 
 func TestRefusalsAddUpOverInstancesRestartsAndOutages(t *testing.T) {
-	broker, kafka := connect(t)
+	broker, cluster := connect(t)
 	podA, a := pod(t)
 	podB, b := pod(t)
 	// The first and the last name one instance.
 	addresses := []string{podA.Listener.Addr().String(), podB.Listener.Addr().String(), strings.Replace(podA.Listener.Addr().String(), "127.0.0.1", "localhost", 1)}
-	sample := sampler(traffic.New(kafka, traffic.Config{Ingest: addresses}.Source()))
+	sample := sampler(traffic.New(cluster, traffic.Config{Ingest: addresses}.Source()))
 	cause := api.Cause{Reason: "unknown_kid", Seller: "https://a.example/"}
 	expect := func(ctx context.Context, recent, total int64, instances int) api.Overview {
 		t.Helper()

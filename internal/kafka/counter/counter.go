@@ -1,0 +1,112 @@
+// Package counter counts records of the exposures topic, for the exposure worker and for a replay.
+package counter
+
+import (
+	"context"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"example.com/capline/internal/engine/count"
+	"example.com/capline/internal/kafka"
+	"example.com/capline/pkg/event"
+	"example.com/capline/pkg/exposure"
+	"example.com/capline/pkg/policy"
+)
+
+// UnreadableLog is why an event is set aside when one of its logs cannot be decoded.
+const UnreadableLog event.Reason = "unreadable_log"
+
+// Totals says what became of some records. Each is in exactly one of its fields.
+type Totals struct {
+	Counted      int64 `json:"counted"`
+	Duplicates   int64 `json:"duplicates"`
+	ReusedTokens int64 `json:"replays"`
+	ContextOnly  int64 `json:"context_only"`
+	Rejected     int64 `json:"rejected"`
+}
+
+// Add adds other to t.
+func (t *Totals) Add(other Totals) {
+	t.Counted += other.Counted
+	t.Duplicates += other.Duplicates
+	t.ReusedTokens += other.ReusedTokens
+	t.ContextOnly += other.ContextOnly
+	t.Rejected += other.Rejected
+}
+
+// Counter decodes records and has a worker count them, one batch at a time.
+type Counter struct {
+	worker    *count.Worker
+	retention policy.Retention
+	decoder   event.Decoder
+	events    *prometheus.CounterVec
+}
+
+// New returns a counter. registerer may be nil.
+func New(worker *count.Worker, retention policy.Retention, registerer prometheus.Registerer) *Counter {
+	c := &Counter{worker: worker, retention: retention, events: promauto.With(registerer).NewCounterVec(prometheus.CounterOpts{
+		Name: "capline_exposure_worker_events_total",
+		Help: "Records of the exposures topic, by what became of them. They add up to capline_consumer_records_total.",
+	}, []string{"outcome"})}
+	c.observe(Totals{}) // A series that starts at zero shows its first increase.
+	return c
+}
+
+func (c *Counter) observe(t Totals) {
+	c.events.WithLabelValues("counted").Add(float64(t.Counted))
+	c.events.WithLabelValues("duplicate").Add(float64(t.Duplicates))
+	c.events.WithLabelValues("replay").Add(float64(t.ReusedTokens))
+	c.events.WithLabelValues("context_only").Add(float64(t.ContextOnly))
+	c.events.WithLabelValues("dead_letter").Add(float64(t.Rejected))
+}
+
+// Handle is the kafka.Handler of the exposures topic.
+func (c *Counter) Handle(ctx context.Context, batch *kafka.Batch) error {
+	totals, err := c.CountRecords(ctx, batch, nil)
+	if err == nil {
+		c.observe(totals)
+	}
+	return err
+}
+
+// CountRecords counts the events of a batch, and rejects the records that can
+// never succeed. If there is a filter, it passes over the records that fail it;
+// at is the impression's time, or zero if that cannot be read.
+func (c *Counter) CountRecords(ctx context.Context, batch *kafka.Batch, filter func(arrived time.Time, at int64) bool) (Totals, error) {
+	exposures := make([]event.Exposure, 0, len(batch.Records))
+	records := make([]*kgo.Record, 0, len(batch.Records))
+	for _, r := range batch.Records {
+		e, err := c.decoder.Exposure(r.Value, kafka.FormatOf(r))
+		if err == nil {
+			err = e.CheckTime(r.Timestamp, c.retention)
+		}
+		switch {
+		case filter != nil && !filter(r.Timestamp, e.At):
+		case err != nil:
+			batch.Reject(r, err)
+		default:
+			exposures, records = append(exposures, e), append(records, r)
+		}
+	}
+	outcomes, err := c.worker.Count(ctx, exposures)
+	var totals Totals
+	for i, outcome := range outcomes {
+		switch outcome {
+		case exposure.Counted:
+			totals.Counted++
+		case exposure.Duplicate:
+			totals.Duplicates++
+		case exposure.Replay:
+			totals.ReusedTokens++
+		case exposure.ContextOnly:
+			totals.ContextOnly++
+		case exposure.Unreadable:
+			batch.Reject(records[i], &event.Rejection{Reason: UnreadableLog, Detail: exposure.ErrUnreadable.Error()})
+		}
+	}
+	totals.Rejected = int64(len(batch.Rejected))
+	return totals, err
+}

@@ -1,0 +1,66 @@
+// Package capfireworker feeds the cap-fires topic to the writer of cap state.
+package capfireworker
+
+import (
+	"context"
+	"strconv"
+
+	"example.com/capline/internal/engine/capfire"
+	"example.com/capline/internal/kafka"
+	"example.com/capline/internal/service/app"
+	"example.com/capline/internal/service/backends"
+	"example.com/capline/pkg/event"
+	"example.com/capline/pkg/stream"
+)
+
+// Command is cmd/capfire-worker.
+var Command = app.Command{
+	Name: "capfire-worker", Description: "Turns the cap-fires topic into the cap state that Identity Match reads. Run any number.",
+	New: func() app.Program { return &Program{} },
+}
+
+// Program is the worker's settings.
+type Program struct {
+	Pipeline backends.Pipeline `embed:""`
+}
+
+// Run implements app.Program.
+func (p *Program) Run(ctx context.Context, rt *app.Runtime) error {
+	return p.Pipeline.RunWorker(ctx, rt, New)
+}
+
+// New returns the consumer of the cap-fires topic.
+func New(b *backends.Backends) (*kafka.Consumer, error) {
+	if err := b.CheckRetention(); err != nil {
+		return nil, err
+	}
+	h := &handler{writer: capfire.New(b.Caps, b.Logs, b.Catalog, b.Metrics)}
+	return b.Kafka.Consumer(kafka.ConsumerConfig{Topic: stream.CapFires, Program: kafka.CapfireWorker, Handle: h.handle, Lineage: b.Lineage}), nil
+}
+
+type handler struct {
+	writer  *capfire.Writer
+	decoder event.Decoder
+}
+
+// handle applies a batch. Events are keyed by identity, so whoever owns a partition owns its identities.
+func (h *handler) handle(ctx context.Context, batch *kafka.Batch) error {
+	var shares []capfire.Share
+	shareOf := map[int32]int{}
+	for _, r := range batch.Records {
+		e, err := h.decoder.Cap(r.Value, kafka.FormatOf(r))
+		if err != nil {
+			batch.Reject(r, err)
+			continue
+		}
+		i, known := shareOf[r.Partition]
+		if !known {
+			i = len(shares)
+			shareOf[r.Partition] = i
+			owner := capfire.Owner{Name: r.Topic + ":" + strconv.Itoa(int(r.Partition)), Epoch: int32(batch.Epochs[r.Partition])}
+			shares = append(shares, capfire.Share{Owner: owner})
+		}
+		shares[i].Events = append(shares[i].Events, e)
+	}
+	return h.writer.Apply(ctx, shares)
+}

@@ -1,0 +1,54 @@
+package identitymatch
+
+import (
+	"context"
+
+	"example.com/capline/internal/kafka"
+	"example.com/capline/internal/service/app"
+	"example.com/capline/internal/service/backends"
+	"example.com/capline/pkg/capstate"
+	"example.com/capline/pkg/stream"
+)
+
+// Command is cmd/identity-match.
+var Command = app.Command{
+	Name: "identity-match", Description: "Answers eligibility from cap state, and seals TMPX tokens.",
+	New: func() app.Program { return &Program{} },
+}
+
+// Program is the settings of identity-match as a process of its own.
+type Program struct {
+	Listen string          `name:"listen" default:":8082" placeholder:"ADDRESS" help:"Address of /identity and /health (default :8082)."`
+	Match  Config          `embed:""`
+	Kafka  stream.Config   `embed:""`
+	Stores backends.Stores `embed:""`
+}
+
+// Run implements app.Program.
+func (p *Program) Run(ctx context.Context, rt *app.Runtime) error {
+	caps, err := p.Stores.OpenCaps(ctx)
+	if err != nil {
+		return err
+	}
+	defer caps.Close()
+	cluster, err := kafka.Connect(ctx, p.Kafka, rt.Log, rt.Metrics)
+	if err != nil {
+		return err
+	}
+	defer cluster.Close()
+	feed, err := cluster.Catalog(ctx)
+	if err != nil {
+		return err
+	}
+	defer feed.Close()
+	listener, err := app.Listen(ctx, "CAPLINE_LISTEN", p.Listen)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	service, err := New(p.Match, listener, feed, capstate.New(caps), rt.Log, rt.Metrics)
+	if err != nil {
+		return err
+	}
+	return rt.Serve(ctx, service)
+}

@@ -1,3 +1,0 @@
-// Package program wires each of Capline's programs: its settings, what it
-// opens, and the services that it runs.
-package program
