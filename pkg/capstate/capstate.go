@@ -49,14 +49,14 @@ func (s *State) RecordCap(ctx context.Context, key identity.Key, packages []cata
 
 // RecordCapBatch is RecordCap for many identities, in one round trip.
 func (s *State) RecordCapBatch(ctx context.Context, records []Record) error {
-	writes := make([]Write, len(records))
+	writes := make([]store.HashWrite, len(records))
 	for i, r := range records {
 		fields := fieldsOf(r.Packages)
 		slices.Sort(fields)
-		second := r.ExpireAt.Add(time.Second - 1).Unix()
-		writes[i] = Write{Identity: r.Identity, Mode: store.Overwrite, Plan: Plan{{ExpireAt: second, Fields: slices.Compact(fields)}}}
+		group := store.Group{ExpireAt: r.ExpireAt.Add(time.Second - 1).Unix(), Fields: slices.Compact(fields)}
+		writes[i] = store.HashWrite{Name: prefix + r.Identity.String(), Mode: store.Overwrite, Groups: []store.Group{group}}
 	}
-	return s.Write(ctx, writes)
+	return s.hashes.WriteHashes(ctx, writes)
 }
 
 // DeleteCap lifts an identity's caps on some packages.
@@ -67,9 +67,11 @@ func (s *State) DeleteCap(ctx context.Context, key identity.Key, packages []cata
 // Write is a change to one identity's entries.
 type Write struct {
 	Identity identity.Key
-	Mode     store.Mode
 	Plan     Plan
-	Fence    *store.Fence
+	// Replace leaves the identity with exactly the plan's entries. Otherwise entries are only added and lengthened.
+	Replace bool
+	// Fence may be nil.
+	Fence *store.Fence
 }
 
 // Write makes changes, each of them atomically.
@@ -80,7 +82,10 @@ func (s *State) Write(ctx context.Context, writes []Write) error {
 	}
 	hashes := make([]store.HashWrite, len(writes))
 	for i, name := range identity.Names(prefix, keys) {
-		hashes[i] = store.HashWrite{Name: name, Mode: writes[i].Mode, Groups: writes[i].Plan, Fence: writes[i].Fence}
+		hashes[i] = store.HashWrite{Name: name, Mode: store.Raise, Groups: writes[i].Plan.groups, Fence: writes[i].Fence}
+		if writes[i].Replace {
+			hashes[i].Mode = store.Replace
+		}
 	}
 	return s.hashes.WriteHashes(ctx, hashes)
 }

@@ -1,115 +1,65 @@
 package capstate
 
 import (
-	"cmp"
+	"iter"
 	"slices"
+	"time"
 
 	"example.com/capline/pkg/catalog"
-	"example.com/capline/pkg/policy"
 	"example.com/capline/pkg/store"
 )
 
-// Plan is the entries that an identity's caps call for, grouped by expiry, latest first.
-type Plan []store.Group
+// Plan is the entries that an identity's caps call for. The zero Plan has none.
+type Plan struct {
+	// groups is by expiry, latest first.
+	groups []store.Group
+}
 
-// Equal reports whether two plans are the same, in the same order.
+// Equal reports whether two plans of one Planner are the same.
 func (p Plan) Equal(other Plan) bool {
-	return slices.EqualFunc(p, other, func(a, b store.Group) bool {
+	return slices.EqualFunc(p.groups, other.groups, func(a, b store.Group) bool {
 		return a.ExpireAt == b.ExpireAt && slices.Equal(a.Fields, b.Fields)
 	})
 }
 
-// Difference counts the entries in which stored state departs from a plan.
-type Difference struct {
-	// Short entries are missing or expire too soon.
-	Short int
-	// Long entries should not exist or expire too late.
-	Long int
-}
-
-// Compare holds an identity's entries, as State.Entries returns them, against the plan.
-func (p Plan) Compare(stored []Entry) (d Difference) {
-	d.Long = len(stored)
-	for _, g := range p {
-		for _, field := range g.Fields {
-			i, found := slices.BinarySearchFunc(stored, Entry{Field: catalog.Field(field)}, byField)
-			if !found || stored[i].ExpireAt < g.ExpireAt {
-				d.Short++
-			}
-			if found && stored[i].ExpireAt <= g.ExpireAt {
-				d.Long--
+// Entries yields the planned entries, the latest to expire first.
+func (p Plan) Entries() iter.Seq[Entry] {
+	return func(yield func(Entry) bool) {
+		for _, g := range p.groups {
+			for _, field := range g.Fields {
+				if !yield(Entry{catalog.Field(field), g.ExpireAt}) {
+					return
+				}
 			}
 		}
 	}
-	return d
 }
 
-// Planner fans caps on labels out to entries on packages, under one snapshot
-// of the catalog. It is not safe for concurrent use.
-type Planner struct {
-	snapshot *catalog.Snapshot
-	labels   map[policy.Label][]*plannedField
-	fields   map[catalog.Field]*plannedField
-	// plans counts the calls to Plan.
-	plans int
+// Mismatch is an entry that is not stored as planned. Its times are Unix seconds, or zero for no entry.
+type Mismatch struct {
+	Field           catalog.Field
+	Stored, Planned int64
 }
 
-type plannedField struct {
-	name string
-	// plan is the last one that has the field.
-	plan int
-}
-
-// Use makes the planner work under a snapshot. It keeps what it has looked up while that stays the same.
-func (p *Planner) Use(snapshot *catalog.Snapshot) {
-	if p.snapshot != snapshot {
-		*p = Planner{snapshot: snapshot, labels: map[policy.Label][]*plannedField{}, fields: map[catalog.Field]*plannedField{}}
-	}
-}
-
-func (p *Planner) fieldsOf(label policy.Label) []*plannedField {
-	fields, known := p.labels[label]
-	if known {
-		return fields
-	}
-	for _, name := range p.snapshot.Fields(label) {
-		if p.fields[name] == nil {
-			p.fields[name] = &plannedField{name: string(name)}
-		}
-		fields = append(fields, p.fields[name])
-	}
-	if len(fields) > 0 { // Labels that the catalog lacks must not grow the map.
-		p.labels[label] = fields
-	}
-	return fields
-}
-
-// Width is at least the number of entries that caps call for.
-func (p *Planner) Width(caps []policy.Cap) (n int) {
-	for _, c := range caps {
-		n += len(p.fieldsOf(c.Label))
-	}
-	return n
-}
-
-// Plan gives an entry to each active package that now has a capped label, until
-// the latest of its labels' caps. It reorders caps.
-func (p *Planner) Plan(caps []policy.Cap) Plan {
-	slices.SortFunc(caps, func(a, b policy.Cap) int { return cmp.Or(cmp.Compare(b.Until, a.Until), cmp.Compare(a.Label, b.Label)) })
-	p.plans++
-	var plan Plan
-	names, start := make([]string, 0, p.Width(caps)), 0
-	for i, c := range caps {
-		for _, field := range p.fieldsOf(c.Label) {
-			if field.plan != p.plans {
-				field.plan = p.plans
-				names = append(names, field.name)
+// Compare yields the mismatches between the plan and an identity's entries, as
+// State.Entries returns them. An entry that has expired by now counts as absent.
+func (p Plan) Compare(stored []Entry, now time.Time) iter.Seq[Mismatch] {
+	return func(yield func(Mismatch) bool) {
+		planned := make([]int64, len(stored))
+		for e := range p.Entries() {
+			if i, found := slices.BinarySearchFunc(stored, e, byField); found {
+				planned[i] = e.ExpireAt
+			} else if !yield(Mismatch{e.Field, 0, e.ExpireAt}) {
+				return
 			}
 		}
-		if last := i+1 == len(caps) || caps[i+1].Until != c.Until; last && len(names) > start {
-			plan = append(plan, store.Group{ExpireAt: c.Until, Fields: names[start:]})
-			start = len(names)
+		for i, e := range stored {
+			if e.ExpireAt <= now.Unix() {
+				e.ExpireAt = 0
+			}
+			if e.ExpireAt != planned[i] && !yield(Mismatch{e.Field, e.ExpireAt, planned[i]}) {
+				return
+			}
 		}
 	}
-	return plan
 }

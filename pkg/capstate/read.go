@@ -103,13 +103,27 @@ func (s *State) Entries(ctx context.Context, keys []identity.Key) ([][]Entry, er
 	return s.entries(ctx, keys, func(int) bool { return true })
 }
 
-// Compare holds each identity's entries against its plan, leaving out those that are over by now.
+// Difference counts the entries in which stored state departs from a plan.
+type Difference struct {
+	// Short entries are missing or expire too soon.
+	Short int
+	// Long entries should not exist or expire too late.
+	Long int
+}
+
+// Compare holds each identity's entries against its plan, as Plan.Compare does.
 func (s *State) Compare(ctx context.Context, keys []identity.Key, plans []Plan, now time.Time) ([]Difference, error) {
 	// Where nothing is planned, every entry is wrong, whenever it expires.
-	stored, err := s.entries(ctx, keys, func(i int) bool { return len(plans[i]) > 0 })
+	stored, err := s.entries(ctx, keys, func(i int) bool { return len(plans[i].groups) > 0 })
 	differences := make([]Difference, len(stored))
 	for i := range stored {
-		differences[i] = plans[i].Compare(slices.DeleteFunc(stored[i], func(e Entry) bool { return e.ExpireAt <= now.Unix() }))
+		for m := range plans[i].Compare(stored[i], now) {
+			if m.Stored > m.Planned {
+				differences[i].Long++
+			} else {
+				differences[i].Short++
+			}
+		}
 	}
 	return differences, err
 }

@@ -37,7 +37,7 @@ func Example() {
 	}
 	var evaluator exposure.Evaluator
 	evaluator.Use(snapshot)
-	evaluator.Evaluate(history, now)
-	fmt.Println("capped on", history.Caps(id5)[0].Label)
+	caps := evaluator.Evaluate(history, now)
+	fmt.Println("capped on", caps.Of(id5)[0].Label)
 	// Output: capped on campaign:42
 }

@@ -15,11 +15,11 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/valkey-io/valkey-go"
 
+	"example.com/capline/internal/engine/logformat"
 	"example.com/capline/internal/testing/servers"
 	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
-	"example.com/capline/pkg/exposure"
 	"example.com/capline/pkg/policy"
 	"example.com/capline/pkg/stream"
 )
@@ -67,7 +67,7 @@ func TestOneIdentityWithAMillionImpressionsStaysBounded(t *testing.T) {
 	// The oracle is quadratic, so it cannot take even the 20,000 that a log keeps. It is given
 	// the newest, which decide every cap. The log is held to all of those 20,000.
 	r.seen.ignore = func(e *event.Exposure) bool { return strings.HasPrefix(e.ID, "bot-") }
-	for n := total - exposure.MaxImpressions; n < total; n++ {
+	for n := total - logformat.MaxImpressions; n < total; n++ {
 		e := nth(n)
 		if n < total-100 {
 			r.seen.background = append(r.seen.background, e)

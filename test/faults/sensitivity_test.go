@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/capline/internal/engine/logformat"
 	"example.com/capline/pkg/event"
-	"example.com/capline/pkg/exposure"
 )
 
 func TestOneWrongImpressionOrEntryFailsTheComparison(t *testing.T) {
@@ -30,7 +30,7 @@ func TestOneWrongImpressionOrEntryFailsTheComparison(t *testing.T) {
 		{"a doubled impression", "by +1", func() {
 			double := r.seen.events[0]
 			double.ID, double.Identities = "double", marked.Identities
-			_, err := r.backends.Logs.Append(t.Context(), r.backends.Catalog.Snapshot(), []exposure.Impression{exposure.ImpressionOf(&double)})
+			_, err := r.backends.Logs.Append(t.Context(), r.backends.Catalog.Snapshot(), []logformat.Impression{logformat.ImpressionOf(&double)})
 			check(t, err)
 		}},
 		{"a lost entry", "1 entries are wrong", func() { valkey.Do("HDEL", caps, field) }},

@@ -11,13 +11,13 @@ import (
 	"slices"
 	"time"
 
+	"example.com/capline/internal/engine/logformat"
 	"example.com/capline/internal/kafka"
 	"example.com/capline/internal/service/identitymatch"
 	"example.com/capline/internal/testing/oracle"
 	"example.com/capline/internal/testing/servers"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
-	"example.com/capline/pkg/exposure"
 	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/stream"
 )
@@ -140,7 +140,7 @@ func (r *rig) compareTopic() error {
 // compareLogs checks that each identity's log counts each of its impressions once, at its time, and no others.
 func (r *rig) compareLogs(ctx context.Context, snapshot *catalog.Snapshot, impressions []*oracle.Impression) error {
 	type counted struct {
-		id exposure.ImpressionID
+		id logformat.ImpressionID
 		at int64
 	}
 	// Each impression adds one, and each mention in a log takes one away.
@@ -150,7 +150,7 @@ func (r *rig) compareLogs(ctx context.Context, snapshot *catalog.Snapshot, impre
 			if missing[key] == nil {
 				missing[key] = map[counted]int{}
 			}
-			missing[key][counted{exposure.ImpressionOf(&i.Exposure).ID, i.At}]++
+			missing[key][counted{logformat.ImpressionOf(&i.Exposure).ID, i.At}]++
 		}
 	}
 	history, err := r.backends.Logs.Read(ctx, snapshot, slices.Collect(maps.Keys(missing)))

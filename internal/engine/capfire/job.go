@@ -29,16 +29,16 @@ func jobsOf(shares []Share) []job {
 	for _, share := range shares {
 		events += len(share.Events)
 	}
-	jobs, places := make([]job, 0, events), make(map[identity.Key]int, events)
+	jobs, byKey := make([]job, 0, events), make(map[identity.Key]int, events)
 	for s, share := range shares {
 		for _, e := range share.Events {
-			place, known := places[e.Identity]
+			n, known := byKey[e.Identity]
 			if !known {
-				places[e.Identity] = len(jobs)
+				byKey[e.Identity] = len(jobs)
 				jobs = append(jobs, job{key: e.Identity, owner: &shares[s].Owner, caps: e.Caps, revision: e.Revision, recompute: e.Type == event.Delete})
 				continue
 			}
-			j := &jobs[place]
+			j := &jobs[n]
 			j.revision, j.recompute = min(j.revision, e.Revision), j.recompute || e.Type == event.Delete
 			for _, c := range e.Caps {
 				j.caps = policy.Raise(j.caps, c)

@@ -15,10 +15,12 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"example.com/capline/internal/engine/evaluate"
+	"example.com/capline/internal/engine/logformat"
+	"example.com/capline/internal/engine/logstore"
 	"example.com/capline/pkg/capstate"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
-	"example.com/capline/pkg/exposure"
 	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/store"
 )
@@ -32,10 +34,10 @@ type Catalog interface {
 // Writer applies one batch at a time.
 type Writer struct {
 	caps    *capstate.State
-	logs    *exposure.Logs
+	logs    *logstore.Logs
 	catalog Catalog
 
-	evaluator exposure.Evaluator
+	evaluator evaluate.Evaluator
 	planner   capstate.Planner
 	// snapshot is the latest that was synced, and writes under it may land until deadline.
 	snapshot *catalog.Snapshot
@@ -47,7 +49,7 @@ type Writer struct {
 }
 
 // New returns a writer. registerer may be nil.
-func New(caps *capstate.State, logs *exposure.Logs, c Catalog, registerer prometheus.Registerer) *Writer {
+func New(caps *capstate.State, logs *logstore.Logs, c Catalog, registerer prometheus.Registerer) *Writer {
 	writes := promauto.With(registerer).NewCounterVec(prometheus.CounterOpts{
 		Name: "capline_capfire_worker_writes_total", Help: "Writes of one identity's cap state: raised by events, or recomputed from the logs.",
 	}, []string{"kind"})
@@ -79,14 +81,14 @@ func (w *Writer) Apply(ctx context.Context, shares []Share) error {
 	if len(jobs) == 0 {
 		return nil
 	}
-	if !w.serves(jobs) {
+	if !w.snapshotIsRecent(jobs) {
 		if err := w.sync(ctx); err != nil {
 			return err
 		}
 	}
 	for len(jobs) > 0 {
 		n := w.stepSize(jobs)
-		if err := w.settle(ctx, jobs[:n]); err != nil {
+		if err := w.writeUntilCurrent(ctx, jobs[:n]); err != nil {
 			return err
 		}
 		jobs = jobs[n:]
@@ -94,9 +96,9 @@ func (w *Writer) Apply(ctx context.Context, shares []Share) error {
 	return nil
 }
 
-// serves reports whether the last batch's snapshot will do to begin with. The
+// snapshotIsRecent reports whether the last batch's snapshot will do to begin with. The
 // sync after the writes makes up for what it lacks.
-func (w *Writer) serves(jobs []job) bool {
+func (w *Writer) snapshotIsRecent(jobs []job) bool {
 	return w.deadline.Sub(w.logs.Now()) > store.FenceSpan-time.Second &&
 		!slices.ContainsFunc(jobs, func(j job) bool { return j.recompute || j.revision > w.snapshot.Revision() })
 }
@@ -123,7 +125,8 @@ const (
 func (w *Writer) stepSize(jobs []job) (n int) {
 	for cost := 0; n < len(jobs) && cost < stepEntries; n++ {
 		j := &jobs[n]
-		if j.recompute = j.outdatedBy(w.snapshot); j.recompute {
+		j.recompute = j.outdatedBy(w.snapshot)
+		if j.recompute {
 			cost += recomputeCost
 		}
 		cost += 1 + w.planner.Width(j.caps)
@@ -131,10 +134,10 @@ func (w *Writer) stepSize(jobs []job) (n int) {
 	return n
 }
 
-// settle writes jobs until the catalog has not changed under any of them. A
+// writeUntilCurrent writes jobs until the catalog has not changed under any of them. A
 // change's sweep may have looked at cap state just before a write, so only the
 // writer can tell that the write is stale.
-func (w *Writer) settle(ctx context.Context, jobs []job) error {
+func (w *Writer) writeUntilCurrent(ctx context.Context, jobs []job) error {
 	for len(jobs) > 0 {
 		written, err := w.write(ctx, jobs)
 		if err != nil {
@@ -157,20 +160,18 @@ func (w *Writer) settle(ctx context.Context, jobs []job) error {
 // recomputation gives what it already wrote is finished; without that, a
 // steady stream of changes would keep a batch going for ever.
 func (w *Writer) write(ctx context.Context, jobs []job) ([]job, error) {
-	history, err := w.recompute(ctx, jobs)
+	history, err := w.readLogs(ctx, jobs)
 	if err != nil {
 		return nil, err
 	}
+	w.evaluator.Use(w.snapshot)
+	recomputed := w.evaluator.Evaluate(history, w.logs.Now())
 	w.rounds++
 	fences := map[*Owner]*store.Fence{}
 	written, writes, replaced := jobs[:0], make([]capstate.Write, 0, len(jobs)), 0
 	for _, j := range jobs {
-		mode := store.Raise
 		if j.recompute {
-			// A log that cannot be read is no reason to free its user.
-			if j.caps = history.Caps(j.key); !slices.Contains(history.Unreadable(), j.key) {
-				mode = store.Replace
-			}
+			j.caps = recomputed.Of(j.key)
 			replaced++
 		}
 		plan := w.planner.Plan(j.caps)
@@ -181,7 +182,9 @@ func (w *Writer) write(ctx context.Context, jobs []job) ([]job, error) {
 			fences[j.owner] = w.fence(j.owner)
 		}
 		j.plan, j.replaced = plan, j.recompute
-		written, writes = append(written, j), append(writes, capstate.Write{Identity: j.key, Mode: mode, Plan: plan, Fence: fences[j.owner]})
+		// A log that cannot be read is no reason to free its user.
+		replace := j.recompute && !history.Unreadable(j.key)
+		written, writes = append(written, j), append(writes, capstate.Write{Identity: j.key, Replace: replace, Plan: plan, Fence: fences[j.owner]})
 	}
 	if err := w.caps.Write(ctx, writes); err != nil {
 		return nil, err
@@ -191,21 +194,15 @@ func (w *Writer) write(ctx context.Context, jobs []job) ([]job, error) {
 	return written, nil
 }
 
-// recompute evaluates the logs of the jobs that ask for it.
-func (w *Writer) recompute(ctx context.Context, jobs []job) (*exposure.History, error) {
+// readLogs reads the logs of the jobs that are to be recomputed.
+func (w *Writer) readLogs(ctx context.Context, jobs []job) (*logformat.History, error) {
 	var keys []identity.Key
 	for i := range jobs {
 		if jobs[i].recompute {
 			keys = append(keys, jobs[i].key)
 		}
 	}
-	history, err := w.logs.Read(ctx, w.snapshot, keys)
-	if err != nil {
-		return nil, err
-	}
-	w.evaluator.Use(w.snapshot)
-	w.evaluator.Evaluate(history, w.logs.Now())
-	return history, nil
+	return w.logs.Read(ctx, w.snapshot, keys)
 }
 
 // fence puts a round's writes after all of earlier owners', and after this

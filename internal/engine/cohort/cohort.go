@@ -1,7 +1,7 @@
 // Package cohort reads the logs of everyone whom some labels concern, in
 // batches and in bounded memory. Sweeps, previews and reports all read through it.
 //
-// A cohort is listed by its anchors (see package exposure). A user has one
+// A cohort is listed by its anchors (see logformat.Anchor). A user has one
 // anchor, or a few if their identities come and go, so anchors are what
 // progress counts as users.
 package cohort
@@ -13,27 +13,28 @@ import (
 	"math"
 	"slices"
 
+	"example.com/capline/internal/engine/logformat"
+	"example.com/capline/internal/engine/logstore"
 	"example.com/capline/pkg/capstate"
 	"example.com/capline/pkg/catalog"
-	"example.com/capline/pkg/exposure"
 	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/policy"
 )
 
 // Cohort is the identities that have impressions of some packages, or all of them.
 type Cohort struct {
-	logs     *exposure.Logs
+	logs     *logstore.Logs
 	snapshot *catalog.Snapshot
 	// packages is nil for everyone.
 	packages map[catalog.Fingerprint]bool
 	// caps is set only for everyone.
 	caps *capstate.State
-	// maxRank is the highest exposure.Rank of an anchor that is read.
+	// maxRank is the highest logformat.Rank of an anchor that is read.
 	maxRank uint64
 }
 
 // Labelled returns the identities with an impression of any package that has or had one of the labels.
-func Labelled(logs *exposure.Logs, snapshot *catalog.Snapshot, labels ...policy.Label) *Cohort {
+func Labelled(logs *logstore.Logs, snapshot *catalog.Snapshot, labels ...policy.Label) *Cohort {
 	c := &Cohort{logs: logs, snapshot: snapshot, packages: map[catalog.Fingerprint]bool{}, maxRank: math.MaxUint64}
 	for _, label := range labels {
 		for f := range snapshot.EverLabelled(label) {
@@ -44,7 +45,7 @@ func Labelled(logs *exposure.Logs, snapshot *catalog.Snapshot, labels ...policy.
 }
 
 // Everyone returns all identities that have a log or cap state. Listing it scans the stores.
-func Everyone(logs *exposure.Logs, caps *capstate.State, snapshot *catalog.Snapshot) *Cohort {
+func Everyone(logs *logstore.Logs, caps *capstate.State, snapshot *catalog.Snapshot) *Cohort {
 	return &Cohort{logs: logs, snapshot: snapshot, caps: caps, maxRank: math.MaxUint64}
 }
 
@@ -52,7 +53,7 @@ func Everyone(logs *exposure.Logs, caps *capstate.State, snapshot *catalog.Snaps
 func (c *Cohort) Packages() []catalog.Fingerprint { return slices.Sorted(maps.Keys(c.packages)) }
 
 // CheapSample is the largest sample that reads only its own share of the index.
-const CheapSample = float64(exposure.SampleRank) / (1 << 64)
+const CheapSample = float64(logstore.SampleRank) / (1 << 64)
 
 // Sample returns the part of a Labelled cohort in which each anchor is with
 // the given chance, independently. Batch.Owned then has each identity with that chance.
@@ -72,7 +73,7 @@ func (c *Cohort) list(ctx context.Context, found func([]identity.Key)) error {
 		}
 		return c.caps.Scan(ctx, found)
 	}
-	listing, err := c.logs.Anchors(ctx, c.Packages(), c.maxRank < exposure.SampleRank)
+	listing, err := c.logs.Anchors(ctx, c.Packages(), c.maxRank < logstore.SampleRank)
 	if err != nil {
 		return err
 	}
@@ -81,7 +82,7 @@ func (c *Cohort) list(ctx context.Context, found func([]identity.Key)) error {
 
 // Batch is some of a cohort, with the history that decides their caps.
 type Batch struct {
-	History *exposure.History
+	History *logformat.History
 	// Identities holds, over a whole walk, each of the cohort at least once,
 	// whatever is written meanwhile. A few come twice.
 	Identities []identity.Key
@@ -140,7 +141,7 @@ func (b *Batch) Owned() iter.Seq2[identity.Key, identity.Key] {
 			var lowest identity.Key
 			found := false
 			for i := range b.History.Impressions(key) {
-				if anchor := exposure.Anchor(i.Identities); b.cohort.packages[i.Package] && (!found || anchor.Compare(lowest) < 0) {
+				if anchor := logformat.Anchor(i.Identities); b.cohort.packages[i.Package] && (!found || anchor.Compare(lowest) < 0) {
 					lowest, found = anchor, true
 				}
 			}

@@ -11,9 +11,10 @@ import (
 	"time"
 
 	"example.com/capline/internal/engine/cohort"
+	"example.com/capline/internal/engine/logformat"
+	"example.com/capline/internal/engine/logstore"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
-	"example.com/capline/pkg/exposure"
 	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/policy"
 	"example.com/capline/pkg/store"
@@ -32,17 +33,17 @@ func audience(t *testing.T) *cohort.Cohort {
 	t.Helper()
 	inside, outside := catalog.Ref{Seller: "https://a.example/", ID: "in"}, catalog.Ref{Seller: "https://a.example/", ID: "out"}
 	snapshot := new(catalog.Snapshot).Apply(catalog.Change{Kind: catalog.PutPackage, Package: catalog.Package{Ref: inside, Labels: []policy.Label{"c:1"}}})
-	var impressions []exposure.Impression
+	var impressions []logformat.Impression
 	add := func(ref catalog.Ref, daysAgo int, keys ...identity.Key) {
 		e := event.Exposure{ID: fmt.Sprint(len(impressions)), At: time.Now().AddDate(0, 0, -daysAgo).UnixMilli(), Package: ref, Identities: keys}
-		impressions = append(impressions, exposure.ImpressionOf(&e))
+		impressions = append(impressions, logformat.ImpressionOf(&e))
 	}
 	for user := range users {
 		add(inside, user%30, key(user, 0), key(user, 1))
 		add(inside, 0, key(user, user%2))
 		add(outside, 0, key(user, 0), key(user, 2))
 	}
-	logs := exposure.NewLogs(store.NewMemory(time.Now), exposure.Config{})
+	logs := logstore.New(store.NewMemory(time.Now), logstore.Config{})
 	if _, err := logs.Append(t.Context(), snapshot, impressions); err != nil {
 		t.Fatal(err)
 	}

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/time/rate"
 
-	"example.com/capline/pkg/exposure"
+	"example.com/capline/internal/engine/logformat"
 	"example.com/capline/pkg/identity"
 )
 
@@ -114,7 +114,7 @@ func (c *Cohort) visit(ctx context.Context, page, round []identity.Key, batchSiz
 
 // compare is the order of a walk. Ranks are uniform, so how far it has come shows how much is left.
 func compare(a, b identity.Key) int {
-	if order := cmp.Compare(exposure.Rank(a), exposure.Rank(b)); order != 0 {
+	if order := cmp.Compare(logformat.Rank(a), logformat.Rank(b)); order != 0 {
 		return order
 	}
 	return a.Compare(b)
@@ -133,7 +133,7 @@ func (c *Cohort) page(ctx context.Context, after *identity.Key, size int) (page 
 	}
 	err = c.list(ctx, func(keys []identity.Key) {
 		for _, key := range keys {
-			if exposure.Rank(key) > c.maxRank || after != nil && compare(key, *after) <= 0 || full && compare(key, ceiling) > 0 {
+			if logformat.Rank(key) > c.maxRank || after != nil && compare(key, *after) <= 0 || full && compare(key, ceiling) > 0 {
 				continue
 			}
 			if page = append(page, key); len(page) >= tidyAt {
@@ -150,6 +150,6 @@ func (c *Cohort) total(done int64, page []identity.Key, full bool) int64 {
 	if !full {
 		return known
 	}
-	covered := max(float64(exposure.Rank(page[len(page)-1]))/float64(c.maxRank), 1e-6)
+	covered := max(float64(logformat.Rank(page[len(page)-1]))/float64(c.maxRank), 1e-6)
 	return int64(float64(known) / covered)
 }

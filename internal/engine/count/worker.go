@@ -9,9 +9,11 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"example.com/capline/internal/engine/evaluate"
+	"example.com/capline/internal/engine/logformat"
+	"example.com/capline/internal/engine/logstore"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
-	"example.com/capline/pkg/exposure"
 	"example.com/capline/pkg/identity"
 )
 
@@ -30,18 +32,18 @@ type Publisher interface {
 
 // Worker counts one batch at a time.
 type Worker struct {
-	logs      *exposure.Logs
+	logs      *logstore.Logs
 	catalog   Catalog
 	publisher Publisher
 	metrics   metrics
 
-	evaluator exposure.Evaluator
+	evaluator evaluate.Evaluator
 	// step is how many impressions are counted together.
 	step int
 }
 
 // New returns a worker. registerer may be nil.
-func New(logs *exposure.Logs, c Catalog, p Publisher, registerer prometheus.Registerer) *Worker {
+func New(logs *logstore.Logs, c Catalog, p Publisher, registerer prometheus.Registerer) *Worker {
 	return &Worker{logs: logs, catalog: c, publisher: p, metrics: newMetrics(registerer), step: minStep}
 }
 
@@ -55,23 +57,24 @@ const (
 
 // Count counts valid exposures and returns the outcome of each. When it
 // returns nil, their cap fires are acknowledged. Repeating it changes nothing.
-func (w *Worker) Count(ctx context.Context, exposures []event.Exposure) ([]exposure.Outcome, error) {
-	outcomes := make([]exposure.Outcome, len(exposures))
+func (w *Worker) Count(ctx context.Context, exposures []event.Exposure) ([]logformat.Outcome, error) {
+	outcomes := make([]logformat.Outcome, len(exposures))
 	var fires []event.Cap
 	var unregistered []catalog.Ref
 	for order := byUser(exposures); len(order) > 0; {
 		step := order[:min(w.step, len(order))]
 		order = order[len(step):]
-		impressions := make([]exposure.Impression, len(step))
+		impressions := make([]logformat.Impression, len(step))
 		for i, n := range step {
-			impressions[i] = exposure.ImpressionOf(&exposures[n])
+			impressions[i] = logformat.ImpressionOf(&exposures[n])
 		}
 		appended, err := w.count(ctx, impressions, &fires)
 		if err != nil {
 			return nil, err
 		}
 		for i, n := range step {
-			if outcomes[n] = appended.Outcomes[i]; !w.evaluator.Knows(impressions[i].Package) {
+			outcomes[n] = appended.Outcomes[i]
+			if !w.evaluator.Knows(impressions[i].Package) {
 				unregistered = append(unregistered, exposures[n].Package)
 			}
 		}
@@ -87,7 +90,7 @@ func (w *Worker) Count(ctx context.Context, exposures []event.Exposure) ([]expos
 
 // count appends impressions and adds their fires. Duplicates fire too: their
 // first fire may have died with a worker that crashed.
-func (w *Worker) count(ctx context.Context, impressions []exposure.Impression, fires *[]event.Cap) (*exposure.Appended, error) {
+func (w *Worker) count(ctx context.Context, impressions []logformat.Impression, fires *[]event.Cap) (*logstore.Appended, error) {
 	appended, err := w.logs.Append(ctx, w.catalog.Snapshot(), impressions)
 	if err != nil {
 		return nil, err
@@ -97,20 +100,19 @@ func (w *Worker) count(ctx context.Context, impressions []exposure.Impression, f
 	if err != nil {
 		return nil, err
 	}
-	err = w.logs.HonourErasures(ctx, snapshot, appended, func(ctx context.Context, keys []identity.Key) error {
+	err = w.logs.EraseAppended(ctx, snapshot, impressions, func(ctx context.Context, keys []identity.Key) error {
 		return w.publisher.PublishCaps(ctx, event.Deletes(snapshot.Revision(), keys))
 	})
 	if err != nil {
 		return nil, err
 	}
 	// Read only after every append: of racing workers, the last then sees all.
-	history, err := w.logs.Reread(ctx, snapshot, appended)
+	history, err := w.logs.ReadAfter(ctx, snapshot, appended)
 	if err != nil {
 		return nil, err
 	}
 	w.evaluator.Use(snapshot)
-	w.evaluator.Evaluate(history, w.logs.Now())
-	for key, caps := range history.Capped() {
+	for key, caps := range w.evaluator.Fires(history, appended.Additions, w.logs.Now()).All() {
 		*fires = append(*fires, event.Cap{Type: event.Fire, Identity: key, Revision: snapshot.Revision(), Caps: caps})
 	}
 	return appended, nil
@@ -123,7 +125,7 @@ func byUser(exposures []event.Exposure) []int {
 	order := make([]int, len(exposures))
 	for i := range exposures {
 		if order[i] = i; len(exposures[i].Identities) > 0 {
-			order[i] |= int(exposure.Rank(exposures[i].Identities[0])>>(indexBits+1)) << indexBits
+			order[i] |= int(logformat.Rank(exposures[i].Identities[0])>>(indexBits+1)) << indexBits
 		}
 	}
 	slices.Sort(order)

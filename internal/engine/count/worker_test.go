@@ -16,7 +16,7 @@ import (
 	"example.com/capline/pkg/stream"
 )
 
-func TestTheBooksBalance(t *testing.T) {
+func TestEveryRecordIsInExactlyOneMetric(t *testing.T) {
 	stack := testkit.Start(t)
 	testkit.Change(t, stack.Backends, testkit.Limit("campaign:1", 3), testkit.Register(1, "campaign:1"))
 	damaged := testkit.Key(2, 0)

@@ -4,8 +4,9 @@ import (
 	"slices"
 	"sort"
 
+	"example.com/capline/internal/engine/evaluate"
+	"example.com/capline/internal/engine/logformat"
 	"example.com/capline/pkg/catalog"
-	"example.com/capline/pkg/exposure"
 	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/policy"
 )
@@ -22,9 +23,9 @@ type capHistory struct {
 	label     policy.Label
 	inForce   bool
 	labels    labeller
-	evaluator exposure.Evaluator
+	evaluator evaluate.Evaluator
 
-	history *exposure.History
+	history *logformat.History
 	// raises holds, oldest first, the impressions that lengthened an identity's cap.
 	raises map[identity.Key][]raise
 	// shared keeps the raises of long logs from batch to batch: an identity that
@@ -33,7 +34,7 @@ type capHistory struct {
 	room   int
 	// untils spares evaluating an impression once for each of its identities.
 	untils  map[moment]int64
-	scratch []exposure.Impression
+	scratch []logformat.Impression
 }
 
 // raise says that from the Unix millisecond at, a cap lasted to the Unix second until.
@@ -48,7 +49,7 @@ func newCapHistory(snapshot *catalog.Snapshot, label policy.Label, labels labell
 	return c
 }
 
-func (c *capHistory) use(history *exposure.History) {
+func (c *capHistory) use(history *logformat.History) {
 	c.history = history
 	clear(c.raises)
 	clear(c.untils)

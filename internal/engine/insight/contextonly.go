@@ -6,23 +6,23 @@ import (
 	"math"
 	"slices"
 
+	"example.com/capline/internal/engine/logformat"
 	"example.com/capline/pkg/catalog"
-	"example.com/capline/pkg/exposure"
 )
 
 // distinctContextOnly passes on each of some packages' context-only impressions
 // once, with the earliest time that its id has in its package. A package with
 // more than a page of them is read again for each further page.
-func (r *Reader) distinctContextOnly(ctx context.Context, packages []catalog.Fingerprint, found func(exposure.Impression), progress Progress) error {
+func (r *Reader) distinctContextOnly(ctx context.Context, packages []catalog.Fingerprint, found func(logformat.Impression), progress Progress) error {
 	// left holds, for each package that is not finished, the lowest id that has not been passed on.
-	left := map[catalog.Fingerprint]exposure.ImpressionID{}
+	left := map[catalog.Fingerprint]logformat.ImpressionID{}
 	page := idPage{size: r.config.ContextPage}
 	var pkg catalog.Fingerprint
 	var unfinished []catalog.Fingerprint
 	flush := func() {
 		page.tidy()
 		for _, s := range page.seen {
-			found(exposure.Impression{At: s.at, ID: s.id, Package: pkg})
+			found(logformat.Impression{At: s.at, ID: s.id, Package: pkg})
 		}
 		if page.last < math.MaxUint64 {
 			left[pkg], unfinished = page.last+1, append(unfinished, pkg)
@@ -31,7 +31,7 @@ func (r *Reader) distinctContextOnly(ctx context.Context, packages []catalog.Fin
 	}
 	for ; len(packages) > 0; packages, unfinished = unfinished, nil {
 		started := false
-		err := r.logs.ContextOnly(ctx, packages, func(i exposure.Impression) {
+		err := r.logs.ContextOnly(ctx, packages, func(i logformat.Impression) {
 			if !started || i.Package != pkg {
 				if started {
 					flush()
@@ -52,7 +52,7 @@ func (r *Reader) distinctContextOnly(ctx context.Context, packages []catalog.Fin
 }
 
 type sighting struct {
-	id exposure.ImpressionID
+	id logformat.ImpressionID
 	at int64
 }
 
@@ -60,11 +60,11 @@ type sighting struct {
 type idPage struct {
 	size int
 	// last comes down as the page fills.
-	first, last exposure.ImpressionID
+	first, last logformat.ImpressionID
 	seen        []sighting
 }
 
-func (p *idPage) reset(first exposure.ImpressionID) {
+func (p *idPage) reset(first logformat.ImpressionID) {
 	p.first, p.last, p.seen = first, math.MaxUint64, p.seen[:0]
 }
 

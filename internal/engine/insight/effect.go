@@ -1,8 +1,10 @@
 package insight
 
 import (
+	"cmp"
 	"encoding/binary"
 	"slices"
+	"time"
 
 	"example.com/capline/pkg/capstate"
 	"example.com/capline/pkg/catalog"
@@ -59,7 +61,7 @@ func (j *judge) effects(before, after []policy.Cap) effects {
 		if len(j.known) >= maxShapes {
 			clear(j.known)
 		}
-		found = j.compare(expiries(j.before.Plan(before)), expiries(j.after.Plan(after)))
+		found = j.compare(j.before.Plan(before), j.after.Plan(after))
 		j.known[string(j.shape)] = found
 	}
 	return found
@@ -84,19 +86,19 @@ func (j *judge) describe(before, after []policy.Cap) {
 	}
 }
 
-func (j *judge) compare(before, after map[catalog.Field]int64) (found effects) {
-	for field, until := range after {
-		switch old := before[field]; {
-		case old == 0:
+func (j *judge) compare(before, after capstate.Plan) (found effects) {
+	old := slices.SortedFunc(before.Entries(), func(a, b capstate.Entry) int { return cmp.Compare(a.Field, b.Field) })
+	for m := range after.Compare(old, time.Time{}) {
+		switch {
+		case m.Stored == 0:
 			found[newlyCapped] = true
-		case until > old:
+		case m.Planned > m.Stored:
 			found[longer] = true
-		case until < old:
+		case m.Planned > 0:
 			found[shorter] = true
+		case !j.withdrawn[m.Field]:
+			found[freed] = true
 		}
-	}
-	for field := range before {
-		found[freed] = found[freed] || after[field] == 0 && !j.withdrawn[field]
 	}
 	found[changed] = found != effects{}
 	return found

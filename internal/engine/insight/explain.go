@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"example.com/capline/internal/engine/logformat"
 	"example.com/capline/pkg/api"
-	"example.com/capline/pkg/exposure"
 	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/policy"
 )
@@ -66,7 +66,7 @@ func (in *inspector) linkedCaps(label policy.Label) []string {
 }
 
 func (in *inspector) cappedOn(label policy.Label, keys []identity.Key) []identity.Key {
-	return slices.DeleteFunc(slices.Clone(keys), func(key identity.Key) bool { return cappedUntil(in.history.Caps(key), label) == 0 })
+	return slices.DeleteFunc(slices.Clone(keys), func(key identity.Key) bool { return cappedUntil(in.caps.Of(key), label) == 0 })
 }
 
 func (in *inspector) addNotes(retention policy.Retention) {
@@ -74,15 +74,15 @@ func (in *inspector) addNotes(retention policy.Retention) {
 	var seen []identity.Key
 	for _, id := range in.Identities[:len(in.asked)] {
 		switch {
-		case slices.Contains(in.history.Unreadable(), id.Key):
+		case in.history.Unreadable(id.Key):
 			note("The log of #%d cannot be read, and counts as empty. Erasing the identity removes it.", id.Number)
 		case !id.ErasedAt.IsZero():
 			note("#%d was erased at %s. Its impressions up to then are forgotten.", id.Number, Clock(id.ErasedAt, ""))
 		case id.Impressions == 0:
 			note("#%d has no impression in the last %s. If you expected some, check the identity's type and spelling.", id.Number, retention)
 		}
-		if id.Impressions >= exposure.MaxImpressions {
-			note("The log of #%d is full, and keeps only its newest %s. It may be a bot, or an id that many people share.", id.Number, impressions(exposure.MaxImpressions))
+		if id.Impressions >= logformat.MaxImpressions {
+			note("The log of #%d is full, and keeps only its newest %s. It may be a bot, or an id that many people share.", id.Number, impressions(logformat.MaxImpressions))
 		}
 		if id.Impressions > 0 {
 			seen = append(seen, id.Key)

@@ -8,12 +8,13 @@ import (
 	"time"
 
 	"example.com/capline/internal/engine/insight"
+	"example.com/capline/internal/engine/logformat"
+	"example.com/capline/internal/engine/logstore"
 	"example.com/capline/internal/testing/must"
 	"example.com/capline/internal/testing/oracle"
 	"example.com/capline/pkg/capstate"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
-	"example.com/capline/pkg/exposure"
 	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/policy"
 	"example.com/capline/pkg/store"
@@ -58,7 +59,7 @@ type world struct {
 	oracle.World
 	t        testing.TB
 	store    *store.Memory
-	logs     *exposure.Logs
+	logs     *logstore.Logs
 	caps     *capstate.State
 	snapshot *catalog.Snapshot
 }
@@ -66,7 +67,7 @@ type world struct {
 func newWorld(t testing.TB, changes ...catalog.Change) *world {
 	now := func() time.Time { return noon }
 	memory := store.NewMemory(now)
-	w := &world{t: t, store: memory, logs: exposure.NewLogs(memory, exposure.Config{Now: now}), caps: capstate.New(memory), snapshot: &catalog.Snapshot{}}
+	w := &world{t: t, store: memory, logs: logstore.New(memory, logstore.Config{Now: now}), caps: capstate.New(memory), snapshot: &catalog.Snapshot{}}
 	w.change(30*day, changes...)
 	return w
 }
@@ -83,11 +84,11 @@ func (w *world) add(events ...event.Exposure) {
 	appendAll(w.t, w.logs, w.snapshot, events)
 }
 
-func appendAll(t testing.TB, logs *exposure.Logs, snapshot *catalog.Snapshot, events []event.Exposure) {
+func appendAll(t testing.TB, logs *logstore.Logs, snapshot *catalog.Snapshot, events []event.Exposure) {
 	for some := range slices.Chunk(events, 5000) {
-		impressions := make([]exposure.Impression, len(some))
+		impressions := make([]logformat.Impression, len(some))
 		for i := range some {
-			impressions[i] = exposure.ImpressionOf(&some[i])
+			impressions[i] = logformat.ImpressionOf(&some[i])
 		}
 		must.Get(logs.Append(t.Context(), snapshot, impressions))
 	}

@@ -2,7 +2,7 @@
 // writes nothing. [Reader.Inspect] explains one user, [Reader.Preview] says what
 // a change to the catalog would do, and [Reader.Report] sums up a label.
 //
-// Every verdict comes from an exposure.Evaluator, and every walk over a label
+// Every verdict comes from an evaluate.Evaluator, and every walk over a label
 // is package cohort's, so the answers are those that the pipeline acts on.
 package insight
 
@@ -15,9 +15,10 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"example.com/capline/internal/engine/cohort"
+	"example.com/capline/internal/engine/logformat"
+	"example.com/capline/internal/engine/logstore"
 	"example.com/capline/pkg/capstate"
 	"example.com/capline/pkg/catalog"
-	"example.com/capline/pkg/exposure"
 	"example.com/capline/pkg/policy"
 )
 
@@ -49,13 +50,13 @@ const (
 // walk of a whole label, at Config.Rate, and two samples; other callers wait.
 type Reader struct {
 	config         Config
-	logs           *exposure.Logs
+	logs           *logstore.Logs
 	caps           *capstate.State
 	walks, samples *semaphore.Weighted
 }
 
 // NewReader returns a reader of logs and of the cap state that follows from them.
-func NewReader(config Config, logs *exposure.Logs, caps *capstate.State) *Reader {
+func NewReader(config Config, logs *logstore.Logs, caps *capstate.State) *Reader {
 	config.SampleSize = cmp.Or(config.SampleSize, defaultSampleSize)
 	config.SampleTime = cmp.Or(config.SampleTime, defaultSampleTime)
 	config.ContextPage = cmp.Or(config.ContextPage, defaultContextPage)
@@ -86,7 +87,7 @@ func newLabeller(snapshot *catalog.Snapshot) labeller {
 	return labeller{snapshot, map[catalog.Fingerprint]catalog.Eras{}}
 }
 
-func (l labeller) of(i exposure.Impression) []policy.Label {
+func (l labeller) of(i logformat.Impression) []policy.Label {
 	eras, known := l.eras[i.Package]
 	if !known {
 		eras = l.snapshot.Eras(i.Package)
@@ -95,7 +96,7 @@ func (l labeller) of(i exposure.Impression) []policy.Label {
 	return eras.LabelsAt(i.At)
 }
 
-func (l labeller) has(i exposure.Impression, label policy.Label) bool {
+func (l labeller) has(i logformat.Impression, label policy.Label) bool {
 	return slices.Contains(l.of(i), label)
 }
 
@@ -107,17 +108,6 @@ func cappedUntil(caps []policy.Cap, label policy.Label) int64 {
 		}
 	}
 	return 0
-}
-
-// expiries returns the Unix second at which each of a plan's entries expires.
-func expiries(plan capstate.Plan) map[catalog.Field]int64 {
-	byField := map[catalog.Field]int64{}
-	for _, group := range plan {
-		for _, field := range group.Fields {
-			byField[catalog.Field(field)] = group.ExpireAt
-		}
-	}
-	return byField
 }
 
 // secondOf turns a Unix second into a time, and zero into the zero time.

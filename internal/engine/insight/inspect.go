@@ -7,9 +7,10 @@ import (
 	"slices"
 	"time"
 
+	"example.com/capline/internal/engine/evaluate"
+	"example.com/capline/internal/engine/logformat"
 	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
-	"example.com/capline/pkg/exposure"
 	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/policy"
 )
@@ -30,14 +31,15 @@ type Question struct {
 type inspector struct {
 	api.Inspection
 	snapshot  *catalog.Snapshot
-	history   *exposure.History
-	evaluator exposure.Evaluator
+	history   *logformat.History
+	evaluator evaluate.Evaluator
+	caps      evaluate.Caps
 	labels    labeller
 
 	asked, linked []identity.Key
 	numbers       map[identity.Key]api.Number
 	// byLabel is the asked identities' impressions, newest first.
-	byLabel map[policy.Label][]exposure.Impression
+	byLabel map[policy.Label][]logformat.Impression
 	// timeline is those, and the linked identities' that count, with the labels that each counts toward.
 	timeline     map[moment]*point
 	unregistered int
@@ -46,11 +48,11 @@ type inspector struct {
 // moment tells impressions apart.
 type moment struct {
 	at int64
-	id exposure.ImpressionID
+	id logformat.ImpressionID
 }
 
 type point struct {
-	exposure.Impression
+	logformat.Impression
 	counts []policy.Label
 }
 
@@ -59,13 +61,13 @@ func (r *Reader) Inspect(ctx context.Context, snapshot *catalog.Snapshot, q Ques
 	in := &inspector{
 		Inspection: api.Inspection{Revision: snapshot.Revision(), Labels: []api.Standing{}, Notes: []string{}},
 		snapshot:   snapshot, labels: newLabeller(snapshot),
-		numbers: map[identity.Key]api.Number{}, byLabel: map[policy.Label][]exposure.Impression{}, timeline: map[moment]*point{},
+		numbers: map[identity.Key]api.Number{}, byLabel: map[policy.Label][]logformat.Impression{}, timeline: map[moment]*point{},
 	}
-	for place, keys := range q.Identities {
+	for n, keys := range q.Identities {
 		for _, key := range keys {
 			if in.numbers[key] == 0 {
 				number := in.number(key)
-				in.Identities[number-1].Asked, in.asked = place+1, append(in.asked, key)
+				in.Identities[number-1].Asked, in.asked = n+1, append(in.asked, key)
 			}
 		}
 	}
@@ -85,7 +87,7 @@ func (r *Reader) Inspect(ctx context.Context, snapshot *catalog.Snapshot, q Ques
 	in.At = r.logs.Now().UTC().Truncate(time.Millisecond)
 	resumed := in.withPausedResumed()
 	in.evaluator.Use(resumed)
-	in.evaluator.Evaluate(in.history, in.At)
+	in.caps = in.evaluator.Evaluate(in.history, in.At)
 	wrong := in.compareStored(stored)
 	for _, label := range slices.Sorted(maps.Keys(in.byLabel)) {
 		s := in.standing(label, resumed.Rule(label))
@@ -109,7 +111,7 @@ func (in *inspector) number(key identity.Key) api.Number {
 	return in.numbers[key]
 }
 
-func (in *inspector) point(i exposure.Impression) *point {
+func (in *inspector) point(i logformat.Impression) *point {
 	m := moment{i.At, i.ID}
 	if in.timeline[m] == nil {
 		in.timeline[m] = &point{i, []policy.Label{}}

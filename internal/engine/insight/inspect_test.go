@@ -8,12 +8,12 @@ import (
 	"time"
 
 	"example.com/capline/internal/engine/insight"
+	"example.com/capline/internal/engine/logformat"
 	"example.com/capline/internal/testing/must"
 	"example.com/capline/internal/testing/oracle"
 	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
-	"example.com/capline/pkg/exposure"
 	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/policy"
 )
@@ -144,7 +144,7 @@ func TestAnInspectionGivesTheOraclesExpiryForAnyIdentity(t *testing.T) {
 // heavyWorld has one identity with a full log, whose every impression carries another partner.
 func heavyWorld(tb testing.TB, most int) *world {
 	w := newWorld(tb, putPolicy(campaign, limit(most, "7d")), putPackage(display, campaign))
-	events := make([]event.Exposure, exposure.MaxImpressions)
+	events := make([]event.Exposure, logformat.MaxImpressions)
 	for i := range events {
 		keys := []identity.Key{keyOf("shared"), keyOf(fmt.Sprint("partner", i))}
 		events[i] = event.Exposure{ID: fmt.Sprint(i), At: noon.UnixMilli() - int64(i+1)*1000, Package: display, Identities: keys}

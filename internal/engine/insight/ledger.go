@@ -9,16 +9,16 @@ import (
 	"slices"
 	"time"
 
+	"example.com/capline/internal/engine/logformat"
 	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
-	"example.com/capline/pkg/exposure"
 	"example.com/capline/pkg/policy"
 	"example.com/capline/pkg/seller"
 )
 
 // frequencyBounds are the highest counts of the histogram's bars: one bar for
 // each count that a cap is usually set at, and wider ones beyond.
-var frequencyBounds = [...]int{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 15, 20, 30, 50, 100, 1000, exposure.MaxImpressions}
+var frequencyBounds = [...]int{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 15, 20, 30, 50, 100, 1000, logformat.MaxImpressions}
 
 // period is some days in a time zone.
 type period struct {
@@ -36,7 +36,7 @@ func newPeriod(scope api.Scope, zoneName string) (period, error) {
 }
 
 // day returns an impression's day, and whether it is in the period.
-func (p period) day(i exposure.Impression) (api.Date, bool) {
+func (p period) day(i logformat.Impression) (api.Date, bool) {
 	day := dateOf(i.At, p.zone)
 	return day, p.from <= day && day <= p.to
 }
@@ -53,8 +53,9 @@ type ledger struct {
 	// cells is nil unless rows are wanted.
 	cells map[cell]api.Delivery
 
-	frequency                    [len(frequencyBounds)]int64
-	capped, fullLogs, unreadable int64
+	frequency        [len(frequencyBounds)]int64
+	capped, fullLogs int64
+	unreadable       bool
 	// overBefore is the over-delivery from before the first policy.
 	overBefore int64
 }
@@ -84,7 +85,7 @@ func (l *ledger) checkSize() error {
 // addIdentity counts an identity that had some impressions in the period.
 func (l *ledger) addIdentity(impressions int) {
 	if impressions > 0 {
-		bar, _ := slices.BinarySearch(frequencyBounds[:], min(impressions, exposure.MaxImpressions))
+		bar, _ := slices.BinarySearch(frequencyBounds[:], min(impressions, logformat.MaxImpressions))
 		l.frequency[bar]++
 	}
 }

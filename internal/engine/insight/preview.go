@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"example.com/capline/internal/engine/cohort"
+	"example.com/capline/internal/engine/evaluate"
 	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
-	"example.com/capline/pkg/exposure"
 	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/policy"
 )
@@ -97,7 +97,7 @@ type member struct {
 }
 
 func (p *previewer) newVisitor() cohort.Visitor {
-	var evaluators [2]exposure.Evaluator
+	var evaluators [2]evaluate.Evaluator
 	evaluators[0].Use(p.before)
 	evaluators[1].Use(p.after)
 	judge := newJudge(p.before, p.after, p.withdrawn)
@@ -108,10 +108,10 @@ func (p *previewer) newVisitor() cohort.Visitor {
 			users[anchor] = append(users[anchor], member{key: key})
 		}
 		for side := range evaluators {
-			evaluators[side].Evaluate(batch.History, p.now)
+			caps := evaluators[side].Evaluate(batch.History, p.now)
 			for _, members := range users {
 				for i := range members {
-					members[i].caps[side] = batch.History.Caps(members[i].key)
+					members[i].caps[side] = caps.Of(members[i].key)
 				}
 			}
 		}

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"example.com/capline/internal/engine/cohort"
+	"example.com/capline/internal/engine/logformat"
 	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
-	"example.com/capline/pkg/exposure"
 	"example.com/capline/pkg/policy"
 )
 
@@ -42,7 +42,7 @@ func (r *Reader) Report(ctx context.Context, snapshot *catalog.Snapshot, scope a
 
 	rep := &reporter{snapshot: snapshot, label: scope.Label, period: days, terms: newTerms(snapshot, policies), now: r.logs.Now(), ledger: newLedger(scope.Rows)}
 	who, labels := cohort.Labelled(r.logs, snapshot, scope.Label), newLabeller(snapshot)
-	err = r.distinctContextOnly(ctx, who.Packages(), func(i exposure.Impression) {
+	err = r.distinctContextOnly(ctx, who.Packages(), func(i logformat.Impression) {
 		if day, inPeriod := days.day(i); inPeriod && labels.has(i, scope.Label) {
 			rep.ledger.add(cell{day, i.Package}, api.Delivery{Impressions: 1, ContextOnly: 1})
 		}
@@ -67,8 +67,8 @@ func (r *Reader) Report(ctx context.Context, snapshot *catalog.Snapshot, scope a
 	return report, nil
 }
 
-// entry is one impression's part of a report.
-type entry struct {
+// delivered is one impression's part of a report.
+type delivered struct {
 	at int64
 	cell
 	api.Delivery
@@ -77,22 +77,22 @@ type entry struct {
 func (rep *reporter) newVisitor() cohort.Visitor {
 	labels := newLabeller(rep.snapshot)
 	referee := newReferee(rep.terms, rep.label, labels)
-	var entries []entry
+	var found []delivered
 	return func(_ context.Context, batch *cohort.Batch) error {
 		referee.use(batch.History)
-		entries = entries[:0]
+		found = found[:0]
 		// An impression is in the logs of all its identities, and is counted in its anchor's.
 		for _, anchor := range batch.Anchors() {
 			for i := range batch.History.Impressions(anchor) {
-				if day, inPeriod := rep.period.day(i); inPeriod && exposure.Anchor(i.Identities) == anchor && labels.has(i, rep.label) {
-					entries = append(entries, entry{i.At, cell{day, i.Package}, referee.judge(i)})
+				if day, inPeriod := rep.period.day(i); inPeriod && logformat.Anchor(i.Identities) == anchor && labels.has(i, rep.label) {
+					found = append(found, delivered{i.At, cell{day, i.Package}, referee.judge(i)})
 				}
 			}
 		}
 
 		rep.mu.Lock()
 		defer rep.mu.Unlock()
-		for _, e := range entries {
+		for _, e := range found {
 			rep.ledger.add(e.cell, e.Delivery)
 			if e.at < rep.terms[0].from {
 				rep.ledger.overBefore += e.Over
@@ -104,7 +104,9 @@ func (rep *reporter) newVisitor() cohort.Visitor {
 }
 
 func (rep *reporter) addIdentities(batch *cohort.Batch, caps *capHistory) {
-	rep.ledger.unreadable += int64(len(batch.History.Unreadable()))
+	for _, log := range batch.History.Logs {
+		rep.ledger.unreadable = rep.ledger.unreadable || log.Unreadable
+	}
 	for key := range batch.Owned() {
 		all, counted := 0, 0
 		for i := range batch.History.Impressions(key) {
@@ -114,7 +116,7 @@ func (rep *reporter) addIdentities(batch *cohort.Batch, caps *capHistory) {
 			}
 		}
 		rep.ledger.addIdentity(counted)
-		if all >= exposure.MaxImpressions {
+		if all >= logformat.MaxImpressions {
 			rep.ledger.fullLogs++
 		}
 		if caps.until(key, math.MaxInt64) > rep.now.Unix() {
@@ -142,7 +144,7 @@ func (rep *reporter) notes(reachesRetention bool, retention policy.Retention) []
 	if n := rep.ledger.fullLogs; n > 0 {
 		notes = append(notes, fmt.Sprintf("Identities with a full log, whose older impressions are missing here: %d.", n))
 	}
-	if rep.ledger.unreadable > 0 {
+	if rep.ledger.unreadable {
 		notes = append(notes, "Some logs cannot be read, and their impressions are missing here.")
 	}
 	return notes

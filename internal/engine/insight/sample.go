@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"example.com/capline/internal/engine/cohort"
-	"example.com/capline/pkg/exposure"
+	"example.com/capline/internal/engine/logformat"
 )
 
 // sample is how much of a cohort was read.
@@ -39,7 +39,7 @@ func (r *Reader) walkSample(ctx context.Context, who *cohort.Cohort, newVisitor 
 				if at.Done == read.Done {
 					return nil
 				}
-				read = sample{float64(exposure.Rank(*at.After)) / (1 << 64), at}
+				read = sample{float64(logformat.Rank(*at.After)) / (1 << 64), at}
 				if at.Done < at.Total && (at.Done >= r.config.SampleSize || time.Now().After(deadline)) {
 					return errEnough
 				}

@@ -3,8 +3,8 @@ package insight
 import (
 	"slices"
 
+	"example.com/capline/internal/engine/logformat"
 	"example.com/capline/pkg/api"
-	"example.com/capline/pkg/exposure"
 	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/policy"
 )
@@ -20,7 +20,7 @@ func (in *inspector) standing(label policy.Label, rule *policy.Rule) api.Standin
 	s.Policy, s.State = &p, api.Free
 	var until int64
 	for _, key := range in.asked {
-		until = max(until, cappedUntil(in.history.Caps(key), label))
+		until = max(until, cappedUntil(in.caps.Of(key), label))
 	}
 	var through []identity.Key
 	if decider, found := in.decider(label, until); found {
@@ -44,9 +44,9 @@ func (in *inspector) standing(label policy.Label, rule *policy.Rule) api.Standin
 }
 
 // decider finds the newest impression that caps an asked identity on a label until a Unix second.
-func (in *inspector) decider(label policy.Label, until int64) (exposure.Impression, bool) {
+func (in *inspector) decider(label policy.Label, until int64) (logformat.Impression, bool) {
 	if until == 0 {
-		return exposure.Impression{}, false
+		return logformat.Impression{}, false
 	}
 	// Of impressions with the same identities, the newest caps for longest.
 	tried := map[identity.Set]bool{}
@@ -56,14 +56,14 @@ func (in *inspector) decider(label policy.Label, until int64) (exposure.Impressi
 		}
 		tried[i.Identities] = true
 	}
-	return exposure.Impression{}, false
+	return logformat.Impression{}, false
 }
 
 // countLinked counts the impressions that reach a cap only through the
 // decider's other identities, and returns those identities.
-func (in *inspector) countLinked(s *api.Standing, rule *policy.Rule, decider exposure.Impression) (through []identity.Key) {
+func (in *inspector) countLinked(s *api.Standing, rule *policy.Rule, decider logformat.Impression) (through []identity.Key) {
 	others := slices.Collect(decider.Identities.Without(func(key identity.Key) bool { return slices.Contains(in.asked, key) }).All())
-	var linked []exposure.Impression
+	var linked []logformat.Impression
 	for i := range in.history.Impressions(others...) {
 		if i.At <= decider.At && in.labels.has(i, s.Label) && !slices.ContainsFunc(in.asked, i.Identities.Has) {
 			linked = append(linked, i)
@@ -81,7 +81,7 @@ func (in *inspector) countLinked(s *api.Standing, rule *policy.Rule, decider exp
 }
 
 // countInWindow marks on the timeline, and returns, those of a label's impressions that are in its window.
-func (in *inspector) countInWindow(label policy.Label, rule *policy.Rule, impressions []exposure.Impression) (counted []exposure.Impression) {
+func (in *inspector) countInWindow(label policy.Label, rule *policy.Rule, impressions []logformat.Impression) (counted []logformat.Impression) {
 	start := rule.WindowStart(in.At.Unix())
 	for _, i := range impressions {
 		if i.At >= start && rule.InBucket(i.At) {

@@ -1,7 +1,7 @@
 package insight
 
 import (
-	"maps"
+	"cmp"
 	"slices"
 
 	"example.com/capline/pkg/api"
@@ -21,22 +21,15 @@ func (in *inspector) compareStored(stored [][]capstate.Entry) map[catalog.Field]
 	in.Stored.Differences = []api.Difference{}
 	wrong := map[catalog.Field]bool{}
 	for n, key := range in.asked {
-		inForce := slices.DeleteFunc(slices.Clone(in.history.Caps(key)), func(c policy.Cap) bool { return in.snapshot.Rule(c.Label) == nil })
-		expected, held := expiries(planner.Plan(inForce)), map[catalog.Field]int64{}
-		for _, entry := range stored[n] {
-			if entry.ExpireAt > in.At.Unix() {
-				held[entry.Field] = min(entry.ExpireAt, event.LastSecond) // JSON holds no later time, and an entry may never expire.
-			}
-		}
-		in.Stored.Entries += len(held)
-		either := maps.Clone(expected)
-		maps.Copy(either, held)
-		for _, field := range slices.Sorted(maps.Keys(either)) {
-			if held[field] == expected[field] {
-				continue
-			}
-			if wrong[field], in.Stored.Wrong = true, in.Stored.Wrong+1; in.Stored.Wrong <= maxDifferences {
-				in.Stored.Differences = append(in.Stored.Differences, api.Difference{Identity: in.number(key), Field: field, Stored: secondOf(held[field]), Expected: secondOf(expected[field])})
+		inForce := slices.DeleteFunc(slices.Clone(in.caps.Of(key)), func(c policy.Cap) bool { return in.snapshot.Rule(c.Label) == nil })
+		in.Stored.Entries += len(stored[n])
+		mismatches := slices.SortedFunc(planner.Plan(inForce).Compare(stored[n], in.At), func(a, b capstate.Mismatch) int { return cmp.Compare(a.Field, b.Field) })
+		for _, m := range mismatches {
+			wrong[m.Field] = true
+			in.Stored.Wrong++
+			if in.Stored.Wrong <= maxDifferences {
+				held := secondOf(min(m.Stored, event.LastSecond)) // JSON holds no later time, and an entry may never expire.
+				in.Stored.Differences = append(in.Stored.Differences, api.Difference{Identity: in.number(key), Field: m.Field, Stored: held, Expected: secondOf(m.Planned)})
 			}
 		}
 	}

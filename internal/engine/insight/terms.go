@@ -4,9 +4,10 @@ import (
 	"math"
 	"sort"
 
+	"example.com/capline/internal/engine/logformat"
+	"example.com/capline/internal/engine/logstore"
 	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
-	"example.com/capline/pkg/exposure"
 	"example.com/capline/pkg/policy"
 )
 
@@ -14,7 +15,7 @@ import (
 const MaxTerms = 100
 
 // lateAfter is the longest serve window that the protocol allows, in milliseconds.
-var lateAfter = exposure.DefaultReplayWindow.Milliseconds()
+var lateAfter = logstore.DefaultReplayWindow.Milliseconds()
 
 // term is a time in which a label's policy stayed the same.
 type term struct {
@@ -64,7 +65,7 @@ func newReferee(t terms, label policy.Label, labels labeller) *referee {
 }
 
 // use starts on a history, which must decide the caps of every identity of the impressions that are judged.
-func (r *referee) use(history *exposure.History) {
+func (r *referee) use(history *logformat.History) {
 	for _, caps := range r.caps {
 		caps.use(history)
 	}
@@ -74,7 +75,7 @@ func (r *referee) use(history *exposure.History) {
 func (r *referee) present() *capHistory { return r.caps[len(r.caps)-1] }
 
 // judge counts one impression.
-func (r *referee) judge(i exposure.Impression) api.Delivery {
+func (r *referee) judge(i logformat.Impression) api.Delivery {
 	d, n := api.Delivery{Impressions: 1}, r.terms.index(i.At)
 	for key := range i.Identities.All() {
 		if r.caps[n].until(key, i.At) <= i.At/1000 {

@@ -5,10 +5,10 @@ import (
 	"time"
 
 	"example.com/capline/internal/engine/cohort"
+	"example.com/capline/internal/engine/evaluate"
 	"example.com/capline/pkg/capstate"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
-	"example.com/capline/pkg/exposure"
 )
 
 // comparer holds cap state against the rule, for one goroutine.
@@ -16,7 +16,7 @@ type comparer struct {
 	revision  catalog.Revision
 	caps      *capstate.State
 	now       func() time.Time
-	evaluator exposure.Evaluator
+	evaluator evaluate.Evaluator
 	planner   capstate.Planner
 }
 
@@ -32,10 +32,10 @@ func newComparer(snapshot *catalog.Snapshot, caps *capstate.State, now func() ti
 // without racing a fire.
 func (c *comparer) compare(ctx context.Context, batch *cohort.Batch) (events []event.Cap, total capstate.Difference, err error) {
 	now := c.now()
-	c.evaluator.Evaluate(batch.History, now)
+	caps := c.evaluator.Evaluate(batch.History, now)
 	plans := make([]capstate.Plan, len(batch.Identities))
 	for i, key := range batch.Identities {
-		plans[i] = c.planner.Plan(batch.History.Caps(key))
+		plans[i] = c.planner.Plan(caps.Of(key))
 	}
 	differences, err := c.caps.Compare(ctx, batch.Identities, plans, now)
 	for i, d := range differences {
@@ -43,7 +43,7 @@ func (c *comparer) compare(ctx context.Context, batch *cohort.Batch) (events []e
 		if d.Long > 0 {
 			events = append(events, event.Cap{Type: event.Delete, Identity: key, Revision: c.revision})
 		} else if d.Short > 0 {
-			events = append(events, event.Cap{Type: event.Extend, Identity: key, Revision: c.revision, Caps: batch.History.Caps(key)})
+			events = append(events, event.Cap{Type: event.Extend, Identity: key, Revision: c.revision, Caps: caps.Of(key)})
 		}
 		total.Short, total.Long = total.Short+d.Short, total.Long+d.Long
 	}

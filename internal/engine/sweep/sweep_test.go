@@ -6,12 +6,12 @@ import (
 	"testing"
 	"time"
 
+	"example.com/capline/internal/engine/logstore"
 	"example.com/capline/internal/engine/sweep"
 	"example.com/capline/internal/testing/testkit"
 	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
-	"example.com/capline/pkg/exposure"
 	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/policy"
 	"example.com/capline/pkg/store"
@@ -83,7 +83,7 @@ func newRig(t *testing.T, most int) *rig {
 	t.Helper()
 	r := &rig{now: time.Now(), events: map[event.CapType]int{}, budget: 1000}
 	memory := store.NewMemory(time.Now)
-	r.Tracker = tracker.New(memory, exposure.Config{Now: func() time.Time { return r.now }},
+	r.Tracker = tracker.New(memory, logstore.Config{Now: func() time.Time { return r.now }},
 		testkit.Limit("campaign:1", most), testkit.Register(0, "campaign:1"), testkit.Register(1, "campaign:2"))
 	for user := range 400 {
 		e := event.Exposure{ID: "only", At: r.now.UnixMilli(), Package: testkit.Package(user / 300), Identities: []identity.Key{testkit.Key(user, 0)}}

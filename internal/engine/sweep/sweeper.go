@@ -16,11 +16,11 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"example.com/capline/internal/engine/cohort"
+	"example.com/capline/internal/engine/logstore"
 	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/capstate"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
-	"example.com/capline/pkg/exposure"
 	"example.com/capline/pkg/identity"
 )
 
@@ -47,7 +47,7 @@ type Publisher interface {
 // Dependencies are what a sweeper works on.
 type Dependencies struct {
 	Catalog   Catalog
-	Logs      *exposure.Logs
+	Logs      *logstore.Logs
 	Caps      *capstate.State
 	Publisher Publisher
 	// Notes keeps the sweeper's progress, beside the logs.
@@ -139,15 +139,15 @@ func (s *Sweeper) run(ctx context.Context, snapshot *catalog.Snapshot, j *journa
 }
 
 func (s *Sweeper) erase(ctx context.Context, snapshot *catalog.Snapshot, keys []identity.Key) error {
-	announce := func(ctx context.Context, keys []identity.Key) error {
+	recompute := func(ctx context.Context, keys []identity.Key) error {
 		return s.Publisher.PublishCaps(ctx, event.Deletes(snapshot.Revision(), keys))
 	}
 	for some := range slices.Chunk(keys, 100) {
-		if err := s.Logs.Erase(ctx, snapshot, some, announce); err != nil {
+		if err := s.Logs.Erase(ctx, snapshot, some, recompute); err != nil {
 			return err
 		}
 		// An identity may have entries without a log.
-		if err := announce(ctx, some); err != nil {
+		if err := recompute(ctx, some); err != nil {
 			return err
 		}
 	}

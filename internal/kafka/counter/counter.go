@@ -10,9 +10,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"example.com/capline/internal/engine/count"
+	"example.com/capline/internal/engine/logformat"
 	"example.com/capline/internal/kafka"
 	"example.com/capline/pkg/event"
-	"example.com/capline/pkg/exposure"
 	"example.com/capline/pkg/policy"
 )
 
@@ -95,16 +95,16 @@ func (c *Counter) CountRecords(ctx context.Context, batch *kafka.Batch, filter f
 	var totals Totals
 	for i, outcome := range outcomes {
 		switch outcome {
-		case exposure.Counted:
+		case logformat.Counted:
 			totals.Counted++
-		case exposure.Duplicate:
+		case logformat.Duplicate:
 			totals.Duplicates++
-		case exposure.Replay:
+		case logformat.ReusedToken:
 			totals.ReusedTokens++
-		case exposure.ContextOnly:
+		case logformat.ContextOnly:
 			totals.ContextOnly++
-		case exposure.Unreadable:
-			batch.Reject(records[i], &event.Rejection{Reason: UnreadableLog, Detail: exposure.ErrUnreadable.Error()})
+		case logformat.Unreadable:
+			batch.Reject(records[i], &event.Rejection{Reason: UnreadableLog, Detail: logformat.ErrUnreadable.Error()})
 		}
 	}
 	totals.Rejected = int64(len(batch.Rejected))

@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"example.com/capline/internal/engine/capfire"
+	"example.com/capline/internal/engine/logstore"
 	"example.com/capline/internal/ops/replay"
 	"example.com/capline/internal/service/dev"
 	"example.com/capline/internal/testing/must"
@@ -20,7 +21,6 @@ import (
 	"example.com/capline/pkg/capstate"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
-	"example.com/capline/pkg/exposure"
 	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/policy"
 	"example.com/capline/pkg/store"
@@ -43,7 +43,7 @@ func liveStack(t *testing.T) (*dev.Stack, []event.Exposure) {
 // intoEmptyStore returns a replayer of a stack's topic into a store of its own.
 func intoEmptyStore(stack *dev.Stack) (*replay.Replayer, *capstate.State) {
 	b, memory := *stack.Backends, store.NewMemory(time.Now)
-	b.LogStore, b.CapStore, b.Logs, b.Caps = memory, memory, exposure.NewLogs(memory, exposure.Config{}), capstate.New(memory)
+	b.LogStore, b.CapStore, b.Logs, b.Caps = memory, memory, logstore.New(memory, logstore.Config{}), capstate.New(memory)
 	return must.Get(b.Replayer(capfire.New(b.Caps, b.Logs, b.Catalog, nil))), b.Caps
 }
 

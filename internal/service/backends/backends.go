@@ -10,10 +10,10 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/zap"
 
+	"example.com/capline/internal/engine/logstore"
 	"example.com/capline/internal/kafka"
 	"example.com/capline/internal/service/settings"
 	"example.com/capline/pkg/capstate"
-	"example.com/capline/pkg/exposure"
 	"example.com/capline/pkg/store"
 	"example.com/capline/pkg/stream"
 )
@@ -32,7 +32,7 @@ type Backends struct {
 	Catalog            *kafka.Catalog
 	Publisher          kafka.CapPublisher
 	LogStore, CapStore store.Store
-	Logs               *exposure.Logs
+	Logs               *logstore.Logs
 	Caps               *capstate.State
 
 	Log *zap.Logger
@@ -60,7 +60,7 @@ func (p Pipeline) OpenWith(ctx context.Context, fallback store.Store, log *zap.L
 		b.Close()
 		return nil, err
 	}
-	b.Logs = exposure.NewLogs(b.LogStore, exposure.Config{Retention: p.History.Retention, ReplayWindow: p.ReplayWindow})
+	b.Logs = logstore.New(b.LogStore, logstore.Config{Retention: p.History.Retention, ReplayWindow: p.ReplayWindow})
 	b.Caps = capstate.New(b.CapStore)
 	return b, nil
 }

@@ -2,8 +2,8 @@ package admin
 
 import (
 	"example.com/capline/internal/engine/insight"
+	"example.com/capline/internal/engine/logformat"
 	"example.com/capline/pkg/api"
-	"example.com/capline/pkg/exposure"
 	"example.com/capline/pkg/identity"
 )
 
@@ -13,7 +13,7 @@ const DefaultImpressionsListed = 200
 func (s *Server) inspectRoute() { handle(s, "POST /v1/inspect", s.inspect, "limit") }
 
 func (s *Server) inspect(r *request) (api.Inspection, error) {
-	limit, err := r.number("limit", DefaultImpressionsListed, 0, exposure.MaxImpressions)
+	limit, err := r.number("limit", DefaultImpressionsListed, 0, logformat.MaxImpressions)
 	if err != nil {
 		return api.Inspection{}, err
 	}

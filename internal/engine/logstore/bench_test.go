@@ -1,4 +1,4 @@
-package exposure_test
+package logstore_test
 
 import (
 	"encoding/binary"
@@ -7,9 +7,10 @@ import (
 	"testing"
 	"time"
 
+	"example.com/capline/internal/engine/evaluate"
+	"example.com/capline/internal/engine/logformat"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
-	"example.com/capline/pkg/exposure"
 	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/policy"
 )
@@ -27,7 +28,7 @@ func BenchmarkEvaluate(b *testing.B) {
 		for _, entries := range []int{100, 1000, 10_000} {
 			name := fmt.Sprintf("packages=%d/entries=%d", shape.packages, entries)
 			random := rand.New(rand.NewPCG(1, 0))
-			var impressions []exposure.Impression
+			var impressions []logformat.Impression
 			var plain []byte
 			for n := range entries {
 				// One entry is outside the window, so that 10,000 do not reach the highest maximum.
@@ -36,7 +37,7 @@ func BenchmarkEvaluate(b *testing.B) {
 					at = start.AddDate(0, 0, -31)
 				}
 				e := event.Exposure{ID: fmt.Sprint(n), At: at.UnixMilli(), Package: benchPackage(pkg), Identities: shape.keys}
-				impressions = append(impressions, exposure.ImpressionOf(&e))
+				impressions = append(impressions, logformat.ImpressionOf(&e))
 				for _, word := range []uint64{uint64(e.At), uint64(impressions[n].ID), uint64(pkg)} {
 					plain = binary.LittleEndian.AppendUint64(plain, word)
 				}
@@ -53,7 +54,7 @@ func benchPackage(n int) catalog.Ref {
 }
 
 // benchEvaluate times the way from the stored bytes to the newest impression's cap or, with many packages, to all caps.
-func benchEvaluate(b *testing.B, impressions []exposure.Impression, packages, most int) {
+func benchEvaluate(b *testing.B, impressions []logformat.Impression, packages, most int) {
 	f := newFixture(b)
 	for n := range packages {
 		label := policy.Label(fmt.Sprint("c:", n))
@@ -62,7 +63,7 @@ func benchEvaluate(b *testing.B, impressions []exposure.Impression, packages, mo
 			catalog.Change{Kind: catalog.PutPackage, Package: catalog.Package{Ref: benchPackage(n), Labels: []policy.Label{label}}})
 	}
 	f.append(impressions...)
-	var evaluator exposure.Evaluator
+	var evaluator evaluate.Evaluator
 	evaluator.Use(f.snapshot)
 	keys := []identity.Key{impressions[0].Identities.At(0)}
 	for b.Loop() {

@@ -1,10 +1,17 @@
-package exposure
+// Package logstore keeps exposure logs in a store, with an index of who had
+// impressions of each package. Package logformat says what a log holds.
+//
+// [Logs.Append] writes an impression to the log of every identity that it carries,
+// and [Logs.Read] returns the logs that decide some identities' caps. The index
+// lets a change to the catalog read only the logs that it affects.
+package logstore
 
 import (
 	"cmp"
 	"context"
 	"time"
 
+	"example.com/capline/internal/engine/logformat"
 	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/policy"
 	"example.com/capline/pkg/store"
@@ -46,8 +53,8 @@ type Logs struct {
 	config Config
 }
 
-// NewLogs returns the logs that are kept in a store.
-func NewLogs(s Store, config Config) *Logs {
+// New returns the logs that are kept in a store.
+func New(s Store, config Config) *Logs {
 	config.Retention = cmp.Or(config.Retention, policy.DefaultRetention)
 	config.ReplayWindow = cmp.Or(config.ReplayWindow, DefaultReplayWindow)
 	if config.Now == nil {
@@ -67,13 +74,12 @@ func (l *Logs) kept() int64 {
 	return (time.Duration(l.config.Retention) + retentionSlack).Milliseconds()
 }
 
-// oldest is the time of the oldest impression that still stays.
-func (l *Logs) oldest() int64 { return l.Now().UnixMilli() - l.kept() }
+func (l *Logs) limits() logformat.Limits {
+	return logformat.Limits{Oldest: l.Now().UnixMilli() - l.kept(), ReplayWindow: l.config.ReplayWindow.Milliseconds()}
+}
 
 // expiry is the Unix second after which nothing up to the given millisecond stays.
 func (l *Logs) expiry(newest int64) int64 { return (newest+l.kept())/1000 + 1 }
-
-func (l *Logs) settle(d *draft, oldest int64) { d.settle(oldest, l.config.ReplayWindow.Milliseconds()) }
 
 // Scan passes on every identity that has a log, some perhaps twice. It reads the whole store.
 func (l *Logs) Scan(ctx context.Context, found func([]identity.Key)) error {

@@ -1,9 +1,9 @@
-package exposure
+package logformat
 
 import "math/bits"
 
 // firsts remembers where each of some hashes first appeared. Most logs hold a
-// dozen entries, and for them clearing a Go map costs more than all the
+// dozen records, and for them clearing a Go map costs more than all the
 // look-ups here.
 type firsts struct {
 	slots []firstSlot
@@ -12,8 +12,8 @@ type firsts struct {
 
 type firstSlot struct {
 	hash uint64
-	// place is the position plus one, so that zero is an empty slot.
-	place int
+	// next is the position plus one, so that zero is an empty slot.
+	next int
 }
 
 // reset forgets everything, and makes room for up to n hashes.
@@ -35,11 +35,11 @@ const golden = 0x9e3779b97f4a7c15
 func (f *firsts) note(hash uint64, position int) int {
 	for i := hash * golden >> f.shift; ; i = (i + 1) & uint64(len(f.slots)-1) {
 		switch slot := &f.slots[i]; {
-		case slot.place == 0:
+		case slot.next == 0:
 			*slot = firstSlot{hash, position + 1}
 			return position
 		case slot.hash == hash:
-			return slot.place - 1
+			return slot.next - 1
 		}
 	}
 }

@@ -1,11 +1,10 @@
-package exposure
+package logformat
 
 import (
 	"encoding/binary"
 	"errors"
 	"unsafe"
 
-	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/identity"
 )
 
@@ -17,9 +16,9 @@ import (
 //	records   uvarint
 //	each key  16 bytes: the other identities that its impressions carry, numbered from 1
 //	each set  1 byte n, and n uvarints: its identities' numbers in ascending order of key; 0 is the log's own
-//	each record, by time and then id; see record
+//	each record, by time and then id; see Record
 //
-// Within a segment, duplicates and replays are already resolved. Nearly every
+// Within a segment, duplicates and reused tokens are already resolved. Nearly every
 // log is a single segment, and is evaluated where it lies. More segments come
 // from writers that raced, and from appends to a long log.
 const formatVersion = 1
@@ -27,71 +26,23 @@ const formatVersion = 1
 // ErrUnreadable says that a stored log is damaged, or was written by another program or a later release.
 var ErrUnreadable = errors.New("an exposure log is not in a format that this release reads")
 
-// record is one impression in a log, in little-endian fields:
-//
-//	2 bytes  its set's index in the segment; the top bit marks a shadow
-//	6 bytes  time in Unix milliseconds
-//	8 bytes  ImpressionID
-//	6 bytes  catalog.Fingerprint
-//	6 bytes  nonceHash
-//
-// A shadow repeats an earlier record's id with another nonce. It does not
-// count, but it opens that nonce's window, and takes over if the earlier one
-// turns out to be a replay.
-type record [recordSize]byte
-
-const (
-	recordSize = 28
-	shadowBit  = 1 << 15
-	low48      = 1<<48 - 1
-)
-
-var le = binary.LittleEndian
-
-func (r *record) set() int         { return int(le.Uint16(r[:]) &^ shadowBit) }
-func (r *record) shadow() bool     { return le.Uint16(r[:])&shadowBit != 0 }
-func (r *record) at() int64        { return int64(le.Uint64(r[:]) >> 16) }
-func (r *record) id() ImpressionID { return ImpressionID(le.Uint64(r[8:])) }
-func (r *record) nonce() nonceHash { return nonceHash(le.Uint64(r[20:]) >> 16) }
-
-func (r *record) pkg() catalog.Fingerprint { return catalog.Fingerprint(le.Uint64(r[16:]) & low48) }
-
-func (r *record) fill(e *entry, set int32) {
-	if e.fate == shadowed {
-		set |= shadowBit
-	}
-	le.PutUint64(r[:], uint64(e.at)<<16|uint64(set))
-	le.PutUint64(r[8:], uint64(e.id))
-	le.PutUint64(r[20:], uint64(e.nonce)<<16)
-	le.PutUint32(r[16:], uint32(e.pkg))
-	le.PutUint16(r[20:], uint16(e.pkg>>32))
-}
-
-// asRecords views bytes as records, without a copy. A record is bytes, so any address suits it.
-func asRecords(data []byte) []record {
-	if len(data) < recordSize {
-		return nil
-	}
-	return unsafe.Slice((*record)(data), len(data)/recordSize)
-}
-
 // segment is a decoded segment. Its records alias the stored bytes.
 type segment struct {
 	sets    []identity.Set
-	records []record
+	records []Record
 }
 
-// setOf gives the empty set for a damaged record. Checking here and not when
+// Identities returns those of a record, or the empty set if it is damaged. Checking here and not when
 // decoding lets a reader that stops early leave the other records untouched.
-func (s *segment) setOf(r *record) identity.Set {
+func (s *segment) Identities(r *Record) identity.Set {
 	if r.set() >= len(s.sets) {
 		return ""
 	}
 	return s.sets[r.set()]
 }
 
-func (s *segment) impression(r *record) Impression {
-	return Impression{At: r.at(), ID: r.id(), Package: r.pkg(), Identities: s.setOf(r), nonce: r.nonce()}
+func (s *segment) impression(r *Record) Impression {
+	return Impression{At: r.At(), ID: r.id(), Package: r.Package(), Identities: s.Identities(r), nonce: r.nonce()}
 }
 
 // arena hands out memory for the many small pieces of one batch. It never reuses any.
@@ -160,7 +111,7 @@ func (a *arena) readSet(data []byte, owner identity.Key, others []byte) (identit
 }
 
 // writeSegment encodes an owner's sets, and leaves room for the records.
-func (a *arena) writeSegment(owner identity.Key, sets []identity.Set, count int) (data []byte, records []record) {
+func (a *arena) writeSegment(owner identity.Key, sets []identity.Set, count int) (data []byte, records []Record) {
 	a.keys.reset()
 	a.keys.of(owner)
 	a.members = a.members[:0]

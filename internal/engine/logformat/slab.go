@@ -1,4 +1,4 @@
-package exposure
+package logformat
 
 // slab cuts many small slices from a few large ones. The zero slab is ready.
 type slab[T any] struct {

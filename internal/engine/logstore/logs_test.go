@@ -1,4 +1,4 @@
-package exposure_test
+package logstore_test
 
 import (
 	"bytes"
@@ -10,9 +10,11 @@ import (
 	"testing"
 	"time"
 
+	"example.com/capline/internal/engine/evaluate"
+	"example.com/capline/internal/engine/logformat"
+	"example.com/capline/internal/engine/logstore"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
-	"example.com/capline/pkg/exposure"
 	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/policy"
 	"example.com/capline/pkg/store"
@@ -31,7 +33,7 @@ type fixture struct {
 	testing.TB
 	now      time.Time
 	store    *store.Memory
-	logs     *exposure.Logs
+	logs     *logstore.Logs
 	snapshot *catalog.Snapshot
 }
 
@@ -40,7 +42,7 @@ func newFixture(tb testing.TB) *fixture {
 	f := &fixture{TB: tb, now: start, snapshot: noCatalog}
 	clock := func() time.Time { return f.now }
 	f.store = store.NewMemory(clock)
-	f.logs = exposure.NewLogs(f.store, exposure.Config{Now: clock})
+	f.logs = logstore.New(f.store, logstore.Config{Now: clock})
 	return f
 }
 
@@ -51,18 +53,18 @@ func (f *fixture) check(err error) {
 	}
 }
 
-func impression(id string, age time.Duration, nonce event.Nonce, keys ...identity.Key) exposure.Impression {
-	return exposure.ImpressionOf(&event.Exposure{ID: id, At: start.Add(-age).UnixMilli(), Package: ad, Identities: keys, Nonce: nonce})
+func impression(id string, age time.Duration, nonce event.Nonce, keys ...identity.Key) logformat.Impression {
+	return logformat.ImpressionOf(&event.Exposure{ID: id, At: start.Add(-age).UnixMilli(), Package: ad, Identities: keys, Nonce: nonce})
 }
 
-func (f *fixture) append(impressions ...exposure.Impression) []exposure.Outcome {
+func (f *fixture) append(impressions ...logformat.Impression) []logformat.Outcome {
 	f.Helper()
 	appended, err := f.logs.Append(f.Context(), f.snapshot, impressions)
 	f.check(err)
 	return appended.Outcomes
 }
 
-func (f *fixture) read(keys ...identity.Key) []exposure.Impression {
+func (f *fixture) read(keys ...identity.Key) []logformat.Impression {
 	f.Helper()
 	history, err := f.logs.Read(f.Context(), f.snapshot, keys)
 	f.check(err)
@@ -93,23 +95,23 @@ func TestEachImpressionHasOneOutcome(t *testing.T) {
 		impression("just after it", 55*time.Minute-time.Millisecond, token, ann, bo),
 		impression("first", 2*time.Hour, "", ann, bo),
 		impression("nobody's", 0, ""))...)
-	want := []exposure.Outcome{exposure.Counted, exposure.Duplicate, exposure.Counted, exposure.Replay, exposure.Duplicate, exposure.ContextOnly}
+	want := []logformat.Outcome{logformat.Counted, logformat.Duplicate, logformat.Counted, logformat.ReusedToken, logformat.Duplicate, logformat.ContextOnly}
 	if !slices.Equal(got, want) {
 		t.Errorf("outcomes %v, want %v", got, want)
 	}
 	if all := f.read(ann, bo); len(all) != 2 || all[1].At != start.Add(-2*time.Hour).UnixMilli() {
 		t.Errorf("the logs hold %+v", all)
 	}
-	var delivered []exposure.Impression
-	f.check(f.logs.ContextOnly(t.Context(), []catalog.Fingerprint{ad.Fingerprint()}, func(i exposure.Impression) { delivered = append(delivered, i) }))
-	if !slices.Equal(delivered, []exposure.Impression{impression("nobody's", 0, "")}) {
+	var delivered []logformat.Impression
+	f.check(f.logs.ContextOnly(t.Context(), []catalog.Fingerprint{ad.Fingerprint()}, func(i logformat.Impression) { delivered = append(delivered, i) }))
+	if !slices.Equal(delivered, []logformat.Impression{impression("nobody's", 0, "")}) {
 		t.Errorf("context-only: %+v", delivered)
 	}
 }
 
 func TestRepeatsLeaveALogAsItWas(t *testing.T) {
 	f := newFixture(t)
-	batch := []exposure.Impression{impression("a", time.Hour, "0102030405060708", ann, bo), impression("b", 0, "", ann)}
+	batch := []logformat.Impression{impression("a", time.Hour, "0102030405060708", ann, bo), impression("b", 0, "", ann)}
 	f.append(batch...)
 	before := f.stored(annLogName)
 	for range 10 {
@@ -142,19 +144,19 @@ func TestWhatIsPastTheRetentionIsForgotten(t *testing.T) {
 func TestAFloodedLogKeepsItsNewestAndItsOtherIdentitiesStayIndexed(t *testing.T) {
 	f := newFixture(t)
 	f.append(impression("with bo", 2*time.Hour, "", ann, bo))
-	const flood = 3 * exposure.MaxImpressions
+	const flood = 3 * logformat.MaxImpressions
 	for first := 0; first < flood; first += 1000 {
-		var batch []exposure.Impression
+		var batch []logformat.Impression
 		for n := first; n < first+1000; n++ {
 			batch = append(batch, impression(fmt.Sprint(n), time.Duration(flood-n)*time.Millisecond, "", ann, cy))
 		}
 		f.append(batch...)
-		if size := len(f.stored(annLogName)); size > 32*exposure.MaxImpressions {
+		if size := len(f.stored(annLogName)); size > 32*logformat.MaxImpressions {
 			t.Fatalf("the log has %d bytes", size)
 		}
 	}
 	all := f.read(ann)
-	if len(all) != exposure.MaxImpressions || all[0].At != start.UnixMilli()-1 || all[len(all)-1].At != start.UnixMilli()-exposure.MaxImpressions {
+	if len(all) != logformat.MaxImpressions || all[0].At != start.UnixMilli()-1 || all[len(all)-1].At != start.UnixMilli()-logformat.MaxImpressions {
 		t.Errorf("it shows %d impressions, from %d to %d", len(all), all[len(all)-1].At, all[0].At)
 	}
 	if anchors := f.anchors(); !slices.Contains(anchors, bo) || len(anchors) > 10 {
@@ -166,7 +168,7 @@ func TestAnUnreadableLogIsLeftAloneAndHoldsUpNobodyElse(t *testing.T) {
 	f := newFixture(t)
 	f.check(f.store.Put(t.Context(), annLogName, []byte("\x02 from a later release"), start.Unix()+60))
 	got := f.append(impression("a", 0, "", ann, bo), impression("b", 0, "", bo))
-	if !slices.Equal(got, []exposure.Outcome{exposure.Unreadable, exposure.Counted}) || len(f.read(bo)) != 1 {
+	if !slices.Equal(got, []logformat.Outcome{logformat.Unreadable, logformat.Counted}) || len(f.read(bo)) != 1 {
 		t.Errorf("outcomes %v, and the other log has %d impressions", got, len(f.read(bo)))
 	}
 	if string(f.stored(annLogName)) != "\x02 from a later release" {
@@ -176,12 +178,12 @@ func TestAnUnreadableLogIsLeftAloneAndHoldsUpNobodyElse(t *testing.T) {
 
 func TestErasureLeavesNoTraceAndNoReplayBringsItBack(t *testing.T) {
 	f := newFixture(t)
-	batch := []exposure.Impression{impression("a", time.Hour, "", ann, bo), impression("b", 240*time.Hour, "", ann), impression("c", 0, "", cy)}
+	batch := []logformat.Impression{impression("a", time.Hour, "", ann, bo), impression("b", 240*time.Hour, "", ann), impression("c", 0, "", cy)}
 	f.append(batch...)
 	f.snapshot = f.snapshot.Apply(catalog.Change{Kind: catalog.Erase, At: start.UnixMilli(), Identities: []identity.Key{ann}})
-	var announced []identity.Key
+	var recomputed []identity.Key
 	f.check(f.logs.Erase(t.Context(), f.snapshot, []identity.Key{ann}, func(_ context.Context, keys []identity.Key) error {
-		announced = append(announced, keys...)
+		recomputed = append(recomputed, keys...)
 		return nil
 	}))
 	f.append(batch...)
@@ -192,8 +194,8 @@ func TestErasureLeavesNoTraceAndNoReplayBringsItBack(t *testing.T) {
 	if anchors := f.anchors(); slices.Contains(anchors, ann) || !slices.Contains(anchors, bo) {
 		t.Errorf("the index lists %v", anchors)
 	}
-	if !slices.Equal(announced, []identity.Key{ann, bo}) || len(f.read(bo)) != 1 {
-		t.Errorf("announced %v; the other identity keeps %d impressions", announced, len(f.read(bo)))
+	if !slices.Equal(recomputed, []identity.Key{ann, bo}) || len(f.read(bo)) != 1 {
+		t.Errorf("recomputed %v; the other identity keeps %d impressions", recomputed, len(f.read(bo)))
 	}
 	if f.append(impression("afterwards", -time.Second, "", ann)); len(f.read(ann)) != 1 {
 		t.Error("a later impression does not count")
@@ -205,7 +207,7 @@ func TestVersionOneIsAStoredFormat(t *testing.T) {
 	const golden = "01010202" + "0202020202000000ff00000000000000" + "020001" + "0100" +
 		"000080e7c032a3011f4e961eb632c6e6bb0dcb0abb153d2fa79ec3ad" + "010000d6f732a3013f84d8441c0b5a57bb0dcb0abb15000000000000"
 	f := newFixture(t)
-	want := []exposure.Impression{impression("b", 0, "", ann), impression("a", time.Hour, "0102030405060708", ann, bo)}
+	want := []logformat.Impression{impression("b", 0, "", ann), impression("a", time.Hour, "0102030405060708", ann, bo)}
 	f.append(want...)
 	if got := hex.EncodeToString(f.stored(annLogName)); got != golden {
 		t.Errorf("it writes %s", got)
@@ -242,16 +244,16 @@ func FuzzLog(f *testing.F) {
 		f.check(f.store.Put(t.Context(), annLogName, data, start.Unix()+60))
 		f.read(ann)
 		fresh := impression("only here", 0, "", ann)
-		if f.append(fresh)[0] == exposure.Unreadable {
+		if f.append(fresh)[0] == logformat.Unreadable {
 			return
 		}
 		history, err := f.logs.Read(t.Context(), f.snapshot, []identity.Key{ann})
 		f.check(err)
-		var evaluator exposure.Evaluator
+		var evaluator evaluate.Evaluator
 		evaluator.Use(f.snapshot)
-		evaluator.Evaluate(history, start)
-		if !slices.Contains(slices.Collect(history.Impressions(ann)), fresh) || len(history.Caps(ann)) != 1 {
-			t.Errorf("the new impression is lost, or caps are %v", history.Caps(ann))
+		caps := evaluator.Evaluate(history, start)
+		if !slices.Contains(slices.Collect(history.Impressions(ann)), fresh) || len(caps.Of(ann)) != 1 {
+			t.Errorf("the new impression is lost, or caps are %v", caps.Of(ann))
 		}
 	})
 }
@@ -263,16 +265,16 @@ func TestACapThatOnlyRepeatsTheOneJustBeforeIsNotFiredAgain(t *testing.T) {
 		return catalog.Change{Kind: catalog.PutPolicy, At: start.Add(-age).UnixMilli(), Label: "c:1", Policy: p}
 	}
 	f.snapshot = noCatalog.Apply(catalog.Change{Kind: catalog.PutPackage, Package: catalog.Package{Ref: ad, Labels: []policy.Label{"c:1"}}}, limit(1, 2*time.Hour))
-	var evaluator exposure.Evaluator
-	expect := func(why string, fires bool, i exposure.Impression) {
+	var evaluator evaluate.Evaluator
+	expect := func(why string, fires bool, i logformat.Impression) {
 		t.Helper()
-		appended, err := f.logs.Append(t.Context(), f.snapshot, []exposure.Impression{i})
+		appended, err := f.logs.Append(t.Context(), f.snapshot, []logformat.Impression{i})
 		f.check(err)
-		history, err := f.logs.Reread(t.Context(), f.snapshot, appended)
+		history, err := f.logs.ReadAfter(t.Context(), f.snapshot, appended)
 		f.check(err)
 		evaluator.Use(f.snapshot)
-		if evaluator.Evaluate(history, start); (len(history.Caps(ann)) > 0) != fires {
-			t.Errorf("%s: found %v", why, history.Caps(ann))
+		if caps := evaluator.Fires(history, appended.Additions, start); (len(caps.Of(ann)) > 0) != fires {
+			t.Errorf("%s: found %v", why, caps.Of(ann))
 		}
 	}
 	expect("the first", true, impression("a", 60*time.Minute, "", ann))

@@ -1,4 +1,4 @@
-package exposure
+package logformat
 
 import (
 	"github.com/zeebo/xxh3"
@@ -39,9 +39,6 @@ func ImpressionOf(e *event.Exposure) Impression {
 	return i
 }
 
-// Anchor returns the identity under which an impression with these identities is indexed.
-func Anchor(identities identity.Set) identity.Key { return identities.At(0) }
-
 // Outcome says what became of an impression that was appended.
 type Outcome uint8
 
@@ -51,8 +48,8 @@ const (
 	Counted Outcome = iota
 	// Duplicate has the id of one that is.
 	Duplicate
-	// Replay came too long after the earliest impression with its nonce.
-	Replay
+	// ReusedToken came too long after the earliest impression with its nonce.
+	ReusedToken
 	// ContextOnly has no identity, or only erased ones. It is delivery, and caps nobody.
 	ContextOnly
 	// Unreadable was not stored, because one of its logs is in a format that this release does not know.

@@ -1,0 +1,39 @@
+package logformat
+
+import (
+	"iter"
+	"math"
+
+	"example.com/capline/pkg/identity"
+)
+
+// History is some identities' logs, as they were when read.
+type History struct {
+	Logs map[identity.Key]*Log
+	// Asked is the identities whose caps the history decides: it has their logs,
+	// and those of every identity that they have arrived with.
+	Asked []identity.Key
+}
+
+// Unreadable reports whether an identity's log could not be decoded.
+func (h *History) Unreadable(key identity.Key) bool {
+	return h.Logs[key] != nil && h.Logs[key].Unreadable
+}
+
+// Impressions yields the impressions that carry any of the keys, each once,
+// newest first. Keys whose logs the history lacks add nothing.
+func (h *History) Impressions(keys ...identity.Key) iter.Seq[Impression] {
+	return func(yield func(Impression) bool) {
+		var w Walk
+		for _, key := range keys {
+			if log := h.Logs[key]; log != nil {
+				w.Add(log, math.MaxInt64)
+			}
+		}
+		for log, r := w.Next(); r != nil; log, r = w.Next() {
+			if i := log.impression(r); i.Identities != "" && !yield(i) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,70 @@
+package logformat
+
+import (
+	"cmp"
+	"encoding/binary"
+	"unsafe"
+
+	"example.com/capline/pkg/catalog"
+)
+
+// Record is one impression in a log, in little-endian fields:
+//
+//	2 bytes  its set's index in the segment; the top bit marks a shadow
+//	6 bytes  time in Unix milliseconds
+//	8 bytes  ImpressionID
+//	6 bytes  catalog.Fingerprint
+//	6 bytes  nonceHash
+//
+// A shadow repeats an earlier record's id with another nonce. It does not
+// count, but it opens that nonce's window, and takes over if the earlier one
+// turns out to have a reused token.
+type Record [recordSize]byte
+
+const (
+	recordSize = 28
+	shadowBit  = 1 << 15
+	low48      = 1<<48 - 1
+)
+
+var le = binary.LittleEndian
+
+// At is the impression's time, in Unix milliseconds.
+func (r *Record) At() int64 { return int64(le.Uint64(r[:]) >> 16) }
+
+func (r *Record) Package() catalog.Fingerprint { return catalog.Fingerprint(le.Uint64(r[16:]) & low48) }
+
+func (r *Record) set() int         { return int(le.Uint16(r[:]) &^ shadowBit) }
+func (r *Record) shadow() bool     { return le.Uint16(r[:])&shadowBit != 0 }
+func (r *Record) id() ImpressionID { return ImpressionID(le.Uint64(r[8:])) }
+func (r *Record) nonce() nonceHash { return nonceHash(le.Uint64(r[20:]) >> 16) }
+
+func (r *Record) fill(from *row, set int32) {
+	if from.fate == shadowed {
+		set |= shadowBit
+	}
+	le.PutUint64(r[:], uint64(from.at)<<16|uint64(set))
+	le.PutUint64(r[8:], uint64(from.id))
+	le.PutUint64(r[20:], uint64(from.nonce)<<16)
+	le.PutUint32(r[16:], uint32(from.pkg))
+	le.PutUint16(r[20:], uint16(from.pkg>>32))
+}
+
+// after orders records by time and id. A shadow that has both in common with its original follows it.
+func (r *Record) after(other *Record) bool {
+	if r.At() != other.At() {
+		return r.At() > other.At()
+	}
+	return r.id() > other.id() || r.id() == other.id() && r.shadow()
+}
+
+// compareRows is the same order.
+func compareRows(a, b row) int { return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.id, b.id)) }
+
+// asRecords views bytes as records, without a copy. A record is bytes, so any address suits it.
+func asRecords(data []byte) []Record {
+	if len(data) < recordSize {
+		return nil
+	}
+	return unsafe.Slice((*Record)(data), len(data)/recordSize)
+}

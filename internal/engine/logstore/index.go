@@ -1,0 +1,92 @@
+package logstore
+
+import (
+	"context"
+	"encoding/binary"
+	"math"
+	"strconv"
+	"time"
+
+	"example.com/capline/internal/engine/logformat"
+	"example.com/capline/pkg/catalog"
+	"example.com/capline/pkg/identity"
+	"example.com/capline/pkg/store"
+)
+
+// indexPart ends a list's name. The index is lists named
+// "index:v1:<fingerprint>:<week>:<part>", which expire with the last impression
+// of their week. Weeks count from the Unix epoch.
+type indexPart string
+
+const (
+	// An item of these two is an anchor's key. The sampled part has those of
+	// rank below SampleRank, so that a sample need not read the rest.
+	sampledPart indexPart = "s"
+	restPart    indexPart = "r"
+	// An item is a context-only impression's ImpressionID and time, 8 little-endian bytes each.
+	contextPart indexPart = "c"
+)
+
+const weekMillis = int64(7 * 24 * time.Hour / time.Millisecond)
+
+// SampleRank bounds the ranks of one key in 64.
+const SampleRank = math.MaxUint64/64 + 1
+
+var le = binary.LittleEndian
+
+type indexList struct {
+	pkg  catalog.Fingerprint
+	week int64
+	part indexPart
+}
+
+func listOf(pkg catalog.Fingerprint, at int64, key identity.Key) indexList {
+	if logformat.Rank(key) < SampleRank {
+		return indexList{pkg, at / weekMillis, sampledPart}
+	}
+	return indexList{pkg, at / weekMillis, restPart}
+}
+
+func (list indexList) name() string {
+	name := strconv.AppendUint(append(make([]byte, 0, 40), "index:v1:"...), uint64(list.pkg), 16)
+	name = strconv.AppendInt(append(name, ':'), list.week, 10)
+	return string(append(append(name, ':'), list.part...))
+}
+
+// indexWriter gathers one batch's additions to the index.
+type indexWriter struct {
+	logs   *Logs
+	byList map[indexList]int
+	pushes []store.Push
+}
+
+func (l *Logs) newIndexWriter() *indexWriter {
+	return &indexWriter{logs: l, byList: map[indexList]int{}}
+}
+
+func (w *indexWriter) push(list indexList, item string) {
+	n, known := w.byList[list]
+	if !known {
+		n = len(w.pushes)
+		w.byList[list] = n
+		w.pushes = append(w.pushes, store.Push{Name: list.name(), ExpireAt: w.logs.expiry((list.week + 1) * weekMillis)})
+	}
+	w.pushes[n].Items = append(w.pushes[n].Items, item)
+}
+
+// add lists an impression's anchor.
+func (w *indexWriter) add(i logformat.Impression) {
+	w.push(listOf(i.Package, i.At, logformat.Anchor(i.Identities)), string(i.Identities[:identity.KeySize]))
+}
+
+func (w *indexWriter) addContextOnly(i logformat.Impression) {
+	item := le.AppendUint64(le.AppendUint64(make([]byte, 0, 16), uint64(i.ID)), uint64(i.At))
+	w.push(indexList{i.Package, i.At / weekMillis, contextPart}, string(item))
+}
+
+func (w *indexWriter) flush(ctx context.Context) error {
+	if len(w.pushes) == 0 {
+		return nil
+	}
+	return w.logs.store.Push(ctx, w.pushes)
+}

@@ -1,0 +1,118 @@
+package logstore
+
+import (
+	"context"
+	"slices"
+
+	"example.com/capline/internal/engine/logformat"
+	"example.com/capline/pkg/catalog"
+	"example.com/capline/pkg/event"
+	"example.com/capline/pkg/identity"
+	"example.com/capline/pkg/store"
+)
+
+// Listing is a part of the index, as long as it was when it was listed.
+type Listing struct {
+	logs  *Logs
+	lists []indexList
+	spans []store.Span
+}
+
+// Anchors lists identities whose logs name everyone who has an impression of
+// the packages. With sample it lists only those whose Rank is below SampleRank.
+func (l *Logs) Anchors(ctx context.Context, packages []catalog.Fingerprint, sample bool) (*Listing, error) {
+	if sample {
+		return l.list(ctx, packages, sampledPart)
+	}
+	return l.list(ctx, packages, sampledPart, restPart)
+}
+
+func (l *Logs) list(ctx context.Context, packages []catalog.Fingerprint, parts ...indexPart) (*Listing, error) {
+	first, last := l.limits().Oldest/weekMillis, l.Now().Add(2*event.MaxClockSkew).UnixMilli()/weekMillis
+	listing := &Listing{logs: l}
+	for some := range slices.Chunk(packages, 1024) {
+		var lists []indexList
+		var names []string
+		for _, pkg := range some {
+			for week := first; week <= last; week++ {
+				for _, part := range parts {
+					list := indexList{pkg, week, part}
+					lists, names = append(lists, list), append(names, list.name())
+				}
+			}
+		}
+		lengths, err := l.store.Lengths(ctx, names)
+		if err != nil {
+			return nil, err
+		}
+		for i, length := range lengths {
+			if length > 0 {
+				listing.lists, listing.spans = append(listing.lists, lists[i]), append(listing.spans, store.Span{Name: names[i], End: length})
+			}
+		}
+	}
+	return listing, nil
+}
+
+// indexPage is how many items one round trip reads: about a millisecond of the server's time.
+const indexPage = 8192
+
+// items reads each list from its end to its start. An erasure moves items
+// toward the start, so in that direction it can repeat some but hides none.
+func (s *Listing) items(ctx context.Context, found func(list indexList, items []string)) error {
+	left := slices.Clone(s.spans)
+	for next := 0; next < len(left); {
+		first, room := next, int64(indexPage)
+		var page []store.Span
+		for room > 0 && next < len(left) {
+			span := &left[next]
+			n := min(room, span.End)
+			page = append(page, store.Span{Name: span.Name, Start: span.End - n, End: span.End})
+			if room, span.End = room-n, span.End-n; span.End == 0 {
+				next++
+			}
+		}
+		items, err := s.logs.store.Items(ctx, page)
+		if err != nil {
+			return err
+		}
+		for i := range items {
+			found(s.lists[first+i], items[i])
+		}
+	}
+	return nil
+}
+
+// Keys passes on the anchors, in batches, with repeats.
+func (s *Listing) Keys(ctx context.Context, found func([]identity.Key)) error {
+	var keys []identity.Key
+	return s.items(ctx, func(_ indexList, items []string) {
+		keys = keys[:0]
+		for _, item := range items {
+			if len(item) == identity.KeySize {
+				keys = append(keys, identity.Set(item).At(0))
+			}
+		}
+		found(keys)
+	})
+}
+
+// ContextOnly passes on the impressions that have no identity, one package after another. One
+// that arrived twice comes twice, with the same ID.
+func (l *Logs) ContextOnly(ctx context.Context, packages []catalog.Fingerprint, found func(logformat.Impression)) error {
+	listing, err := l.list(ctx, packages, contextPart)
+	if err != nil {
+		return err
+	}
+	oldest := l.limits().Oldest
+	return listing.items(ctx, func(list indexList, items []string) {
+		for _, item := range items {
+			if len(item) != 16 {
+				continue
+			}
+			if at := int64(le.Uint64([]byte(item[8:]))); at >= oldest {
+				found(logformat.Impression{At: at, ID: logformat.ImpressionID(le.Uint64([]byte(item))), Package: list.pkg})
+			}
+		}
+	})
+}
