@@ -12,7 +12,6 @@ import (
 type flaw string
 
 const (
-	none               flaw = ""
 	indexAfterLogs     flaw = "the index is written after the logs"
 	readWithEachAppend flaw = "each log is read with its own append"
 	noSyncAfterAppend  flaw = "a worker does not sync after it appends"

@@ -1,7 +1,7 @@
 // Package simulation runs the real workers, writers and sweeper on one
 // in-memory store, under a seeded scheduler that interleaves every single read
 // and write, and that crashes them, moves their partitions and delays their
-// writes. Each run must end at the rule.
+// writes. Some runs also reuse tokens, and some move the clock. Each must end at the rule.
 package simulation
 
 import (
@@ -11,7 +11,7 @@ import (
 	"testing"
 )
 
-var seeds = flag.Uint64("seeds", 5000, "how many schedules to run")
+var seeds = flag.Uint64("seeds", 1500, "how many schedules to run of each scenario")
 
 // One goroutine runs at a time, and handing over is four times as fast on one thread.
 func TestMain(m *testing.M) {
@@ -20,10 +20,23 @@ func TestMain(m *testing.M) {
 }
 
 func TestEveryScheduleEndsAtTheRule(t *testing.T) {
-	for seed := range *seeds {
-		if err := run(t.Context(), seed, none); err != nil {
-			t.Fatalf("seed %d: %v", seed, err)
-		}
+	for name, s := range map[string]scenario{
+		"plain": {}, "nonces": {nonces: true}, "moving clock": {movingClock: true}, "nonces and a moving clock": {nonces: true, movingClock: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			reused, expired := false, false
+			for seed := range *seeds {
+				w, err := run(t.Context(), seed, s)
+				if err != nil {
+					t.Fatalf("seed %d: %v", seed, err)
+				}
+				reused = reused || len(w.told.Impressions()) < len(w.told.Events)
+				expired = expired || len(w.told.CapState(w.now)) < len(w.told.CapState(start))
+			}
+			if reused != s.nonces || expired != s.movingClock {
+				t.Errorf("the schedules do not suit the scenario: a token was reused: %t; a cap expired: %t", reused, expired)
+			}
+		})
 	}
 }
 
@@ -35,9 +48,9 @@ func TestTakingOutAnOrderingStepBreaksTheRule(t *testing.T) {
 		t.Run(string(f), func(t *testing.T) {
 			const patience = 300_000
 			for seed := first; seed < first+patience; seed++ {
-				if err := run(t.Context(), seed, f); err != nil {
+				if _, err := run(t.Context(), seed, scenario{flaw: f}); err != nil {
 					t.Logf("seed %d: %v", seed, err)
-					if err := run(t.Context(), seed, none); err != nil {
+					if _, err := run(t.Context(), seed, scenario{}); err != nil {
 						t.Errorf("it fails without the flaw too: %v", err)
 					}
 					return

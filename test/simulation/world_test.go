@@ -22,13 +22,20 @@ import (
 )
 
 var (
-	now      = time.Date(2027, 1, 20, 12, 0, 0, 0, time.UTC)
+	start    = time.Date(2027, 1, 20, 12, 0, 0, 0, time.UTC)
 	labels   = []policy.Label{"campaign:1", "advertiser:1"}
 	packages = []catalog.Ref{{Seller: "https://a.example/", ID: "p"}, {Seller: "https://b.example/", ID: "p"}}
 	users    = []identity.Key{{1}, {2, 8: 0xff}, {3, 8: 0x80}}
 )
 
-func clock() time.Time { return now }
+// scenario says what a run has besides impressions, changes and crashes.
+type scenario struct {
+	// nonces has impressions share tokens, within the token's window and after it.
+	nonces bool
+	// movingClock has time pass while the programs work, and makes windows short enough for caps to expire.
+	movingClock bool
+	flaw        flaw
+}
 
 // partition is a log of records with a consumer group's offset.
 type partition[R any] struct {
@@ -56,13 +63,16 @@ type consumer struct {
 
 type world struct {
 	*scheduler
-	flaw flaw
+	scenario
+	now time.Time
 	// hours is how many the impressions are spread over.
 	hours int
 	// singleServer says that a batch of updates is one transaction.
 	singleServer bool
 	store        *store.Memory
 	told         oracle.World
+	// knownReused holds the ids of the reused tokens that were sent after the event that opened their window was committed.
+	knownReused map[string]bool
 
 	snapshot  *catalog.Snapshot
 	swept     int
@@ -72,11 +82,15 @@ type world struct {
 	failure   error
 }
 
-func run(ctx context.Context, seed uint64, f flaw) error {
+func (w *world) clock() time.Time { return w.now }
+
+// run returns the world as a schedule left it, and how that departs from the rule.
+func run(ctx context.Context, seed uint64, s scenario) (*world, error) {
 	w := &world{
 		scheduler: &scheduler{Rand: rand.New(rand.NewPCG(seed, 0)), paused: make(chan struct{})},
-		flaw:      f, store: store.NewMemory(clock), snapshot: &catalog.Snapshot{},
+		scenario:  s, now: start, snapshot: &catalog.Snapshot{}, knownReused: map[string]bool{},
 	}
+	w.store = store.NewMemory(w.clock)
 	w.crashChance = []float64{0, 0.01, 0.04}[w.IntN(3)]
 	w.hours = []int{1, 6}[w.IntN(2)]
 	w.singleServer = w.IntN(3) == 0
@@ -94,13 +108,15 @@ func run(ctx context.Context, seed uint64, f flaw) error {
 		w.step()
 	}
 	stored, err := oracle.Stored(ctx, capstate.New(w.store))
-	if err = errors.Join(w.failure, err, w.told.CapState(now).Compare(stored, now), w.checkErased(ctx)); err != nil {
-		return fmt.Errorf("%w\n%v", err, w.told)
+	if err = errors.Join(w.failure, err, w.expected(stored).Compare(stored, w.now), w.checkErased(ctx)); err != nil {
+		return w, fmt.Errorf("at %d: %w\n%v", w.now.Unix(), err, w.told)
 	}
-	return nil
+	return w, nil
 }
 
-func (w *world) logs(p *port) *exposure.Logs { return exposure.NewLogs(p, exposure.Config{Now: clock}) }
+func (w *world) logs(p *port) *exposure.Logs {
+	return exposure.NewLogs(p, exposure.Config{Now: w.clock})
+}
 
 func (w *world) addConsumers() {
 	for i := range w.exposures {
@@ -187,6 +203,10 @@ func (w *world) traffic(p *process) {
 			p.crashed = false // The world outside does not crash.
 			_ = p.pause()
 		}
+		if w.movingClock && w.IntN(2) == 0 {
+			// A fence lasts 30 s, a token 5 minutes, and a bucket an hour.
+			w.now = w.now.Add([]time.Duration{time.Second, 40 * time.Second, 6 * time.Minute, time.Hour, 2 * time.Hour}[w.IntN(5)])
+		}
 		switch kind := w.IntN(10); {
 		case kind < 3:
 			w.change(w.anyChange())
@@ -197,6 +217,9 @@ func (w *world) traffic(p *process) {
 			for _, i := range w.Perm(len(users))[:[]int{1, 2, 2, 2, 3}[w.IntN(5)]] {
 				e.Identities = append(e.Identities, users[i])
 			}
+			if w.nonces {
+				w.giveToken(&e)
+			}
 			w.told.Events = append(w.told.Events, e)
 			w.exposures[w.IntN(len(w.exposures))].add(e)
 		}
@@ -205,11 +228,14 @@ func (w *world) traffic(p *process) {
 
 func (w *world) anyTime() int64 {
 	// Times a minute apart share a bucket, and so make fires that repeat.
-	return now.Add(-time.Duration(w.IntN(w.hours))*time.Hour - time.Duration(1+w.IntN(4))*time.Minute).UnixMilli()
+	return w.now.Add(-time.Duration(w.IntN(w.hours))*time.Hour - time.Duration(1+w.IntN(4))*time.Minute).UnixMilli()
 }
 
 func (w *world) anyPolicy(label policy.Label) catalog.Change {
 	window := policy.Window{Interval: 10 + w.IntN(3), Unit: policy.Hours}
+	if w.movingClock {
+		window.Interval -= 9
+	}
 	return catalog.Change{Kind: catalog.PutPolicy, Label: label, Policy: policy.Policy{Window: window, Max: 1 + w.IntN(4), Status: policy.StatusOf(w.IntN(8) > 0)}}
 }
 
@@ -239,7 +265,7 @@ func (w *world) checkErased(ctx context.Context) error {
 	if w.crashChance > 0 { // A dead process's write may land after everything else.
 		return nil
 	}
-	history, err := exposure.NewLogs(w.store, exposure.Config{Now: clock}).Read(ctx, &catalog.Snapshot{}, users)
+	history, err := exposure.NewLogs(w.store, exposure.Config{Now: w.clock}).Read(ctx, &catalog.Snapshot{}, users)
 	if err != nil {
 		return err
 	}
