@@ -13,6 +13,7 @@ import (
 	"go.uber.org/zap"
 
 	"example.com/capline/internal/kafka"
+	"example.com/capline/internal/service/settings"
 	"example.com/capline/internal/testing/must"
 	"example.com/capline/internal/testing/servers"
 	"example.com/capline/pkg/stream"
@@ -33,7 +34,7 @@ type pipeline struct {
 
 func start(t *testing.T) pipeline {
 	p := servers.StartPipeline(t, servers.PlainKafka(t), servers.StartValkey(t, servers.ValkeyOptions{}).Settings())
-	cluster := must.Get(kafka.Connect(t.Context(), servers.Parse[stream.Config](t, p.Settings), zap.NewNop(), nil))
+	cluster := must.Get(kafka.Connect(t.Context(), servers.Parse[settings.Kafka](t, p.Settings).Config(), zap.NewNop(), nil))
 	t.Cleanup(cluster.Close)
 	return pipeline{p, t, cluster}
 }

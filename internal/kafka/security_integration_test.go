@@ -16,15 +16,16 @@ import (
 	"go.uber.org/zap"
 
 	"example.com/capline/internal/kafka"
+	"example.com/capline/internal/service/settings"
 	"example.com/capline/internal/testing/servers"
 	"example.com/capline/pkg/policy"
 	"example.com/capline/pkg/stream"
 )
 
 // produceWith connects with the settings, makes the topics, and produces one record on a new connection.
-func produceWith(t *testing.T, settings ...servers.Settings) error {
+func produceWith(t *testing.T, given ...servers.Settings) error {
 	t.Helper()
-	cluster, err := kafka.Connect(t.Context(), servers.Parse[stream.Config](t, settings...), zap.NewNop(), nil)
+	cluster, err := kafka.Connect(t.Context(), servers.Parse[settings.Kafka](t, given...).Config(), zap.NewNop(), nil)
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"example.com/capline/internal/support/setting"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/policy"
@@ -88,7 +89,7 @@ func (e *Exposure) CheckTime(produced time.Time, retention policy.Retention) err
 	case age < -MaxClockSkew.Milliseconds():
 		return &Rejection{InFuture, fmt.Sprintf("at is %d, more than %.0f s after the event was produced: it is in Unix milliseconds", e.At, MaxClockSkew.Seconds())}
 	case age > time.Duration(retention).Milliseconds():
-		return &Rejection{TooOld, fmt.Sprintf("at is %d, more than CAPLINE_RETENTION (%s) before the event was produced: it is in Unix milliseconds", e.At, retention)}
+		return &Rejection{TooOld, fmt.Sprintf("at is %d, more than %s (%s) before the event was produced: it is in Unix milliseconds", e.At, setting.Retention, retention)}
 	}
 	return nil
 }

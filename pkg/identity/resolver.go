@@ -72,7 +72,8 @@ func isZero(token []byte) bool {
 
 // Config is the setting that every program which makes keys must share.
 type Config struct {
-	RelyingParties []string `name:"world-id-relying-parties" placeholder:"RP_ID" help:"The relying parties whose World ID tokens are identities."`
+	// The relying parties whose World ID tokens are identities.
+	RelyingParties []string
 }
 
 // Resolver returns the configured Resolver.

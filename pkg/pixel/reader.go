@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"example.com/capline/internal/support/setting"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/identity"
@@ -21,15 +22,17 @@ const DefaultMaxTokenAge = 24 * time.Hour
 
 // Config says which tokens count. The zero Config has the defaults.
 type Config struct {
-	MaxTokenAge time.Duration   `name:"max-token-age" default:"24h" help:"Refuse a token that is older than this at the time of its impression. 0 is the default, not no limit."`
-	Countries   []tmpx.Country  `name:"countries" help:"Refuse tokens from other countries than these, such as DE,FR. Default: accept all."`
-	Identity    identity.Config `embed:""`
+	// Refuse a token that is older than this at the time of its impression. 0 is the default, not no limit.
+	MaxTokenAge time.Duration
+	// Refuse tokens from other countries than these, such as DE,FR. Default: accept all.
+	Countries []tmpx.Country
+	Identity  identity.Config
 }
 
 // Validate names a setting that is wrong.
 func (c Config) Validate() error {
 	if c.MaxTokenAge < 0 {
-		return errors.New("CAPLINE_MAX_TOKEN_AGE must not be negative")
+		return fmt.Errorf("%s must not be negative", setting.MaxTokenAge)
 	}
 	return nil
 }
@@ -99,11 +102,11 @@ func (r *Reader) Exposure(v Values, at time.Time) (e event.Exposure, err error) 
 func (r *Reader) judge(token opened, at time.Time) error {
 	switch age := at.Sub(token.created); {
 	case age > r.config.MaxTokenAge:
-		return refuse(ExpiredToken, "the token was %s old at the time of the impression, and CAPLINE_MAX_TOKEN_AGE is %s", age.Round(time.Second), r.config.MaxTokenAge)
+		return refuse(ExpiredToken, "the token was %s old at the time of the impression, and %s is %s", age.Round(time.Second), setting.MaxTokenAge, r.config.MaxTokenAge)
 	case age < -event.MaxClockSkew:
 		return refuse(FutureToken, "the token was made %s after the impression: a clock or a time zone is wrong", -age.Round(time.Second))
 	case len(r.config.Countries) > 0 && !slices.Contains(r.config.Countries, token.country):
-		return refuse(WrongCountry, "the token's country is not in CAPLINE_COUNTRIES")
+		return refuse(WrongCountry, "the token's country is not in %s", setting.Countries)
 	}
 	return nil
 }

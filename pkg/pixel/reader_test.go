@@ -130,7 +130,7 @@ func TestSignatureSettings(t *testing.T) {
 			t.Errorf("%+v, %s: got %v, want %q", c.signatures, c.query, err, c.want)
 		}
 	}
-	if _, err := pixel.NewReader(pixel.Config{}, pixel.Signatures{Secret: " "}, nil); err == nil || !strings.Contains(err.Error(), "CAPLINE_PIXEL_SECRET") {
+	if _, err := pixel.NewReader(pixel.Config{}, pixel.Signatures{Secret: " "}, nil); err == nil || !strings.Contains(err.Error(), "Signatures.Secret") {
 		t.Errorf("without a secret: %v", err)
 	}
 }

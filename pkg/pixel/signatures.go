@@ -4,9 +4,10 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/base64"
-	"errors"
+	"fmt"
 	"slices"
 
+	"example.com/capline/internal/support/setting"
 	"example.com/capline/pkg/catalog"
 )
 
@@ -17,9 +18,12 @@ const signatureSize = 16
 
 // Signatures says how a pixel's seller and package are vouched for.
 type Signatures struct {
-	Secret        string   `name:"pixel-secret" help:"Signs a pixel's seller and package."`
-	ExtraSecrets  []string `name:"extra-pixel-secrets" help:"Other secrets whose signatures are accepted too, comma-separated. For rotation."`
-	AllowUnsigned bool     `name:"allow-unsigned-pixels" help:"Count pixels that have no sig. Anyone who sees a token can then move its impression to any package."`
+	// Signs a pixel's seller and package.
+	Secret string
+	// Other secrets whose signatures are accepted too. For rotation.
+	ExtraSecrets []string
+	// Count pixels that have no sig. Anyone who sees a token can then move its impression to any package.
+	AllowUnsigned bool
 }
 
 // Unsigned returns the Signatures of a source that is trusted as a whole, such
@@ -29,7 +33,7 @@ func Unsigned() Signatures { return Signatures{AllowUnsigned: true} }
 // Validate names the setting that is missing.
 func (s Signatures) Validate() error {
 	if trim(s.Secret) == "" && !s.AllowUnsigned {
-		return errors.New("CAPLINE_PIXEL_SECRET is not set: give it a long random value, or set CAPLINE_ALLOW_UNSIGNED_PIXELS=true")
+		return fmt.Errorf("%s is not set: give it a long random value, or set %s=true", setting.PixelSecret, setting.AllowUnsigned)
 	}
 	return nil
 }

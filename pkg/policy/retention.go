@@ -5,6 +5,8 @@ import (
 	"math"
 	"strconv"
 	"time"
+
+	"example.com/capline/internal/support/setting"
 )
 
 // Retention is how long impressions are remembered.
@@ -57,5 +59,5 @@ func (r Retention) covers(field, what string, need time.Duration) error {
 		return nil
 	}
 	days := math.Ceil(need.Hours() / 24)
-	return &FieldError{field, fmt.Errorf("%s needs %.0f days of history, but CAPLINE_RETENTION is %s", what, days, r)}
+	return &FieldError{field, fmt.Errorf("%s needs %.0f days of history, but %s is %s", what, days, setting.Retention, r)}
 }

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"example.com/capline/internal/support/setting"
 )
 
 // Unit is the size of a window's buckets.
@@ -100,7 +102,7 @@ func (w Window) validate() error {
 	case w.Interval < 1:
 		return fmt.Errorf("the interval is at least 1, not %d", w.Interval)
 	case w.Unit == Months && w.Interval > 120, w.Unit != Months && w.Interval > int(maxLength/info.length):
-		return fmt.Errorf("%d %s is more than ten years, and more than CAPLINE_RETENTION can be", w.Interval, w.Unit)
+		return fmt.Errorf("%d %s is more than ten years, and more than %s can be", w.Interval, w.Unit, setting.Retention)
 	}
 	return nil
 }

@@ -31,8 +31,8 @@ type Producer struct {
 	retention policy.Retention
 }
 
-// New returns a Producer for a deployment whose CAPLINE_RETENTION is
-// retention. Zero stands for the default. A cluster may have one Producer.
+// New returns a Producer for a deployment that has the given retention.
+// Zero stands for the default. A cluster may have one Producer.
 func New(ctx context.Context, kafka *stream.Cluster, retention policy.Retention) (*Producer, error) {
 	if err := kafka.CheckTopics(ctx, stream.Exposures); err != nil {
 		return nil, err

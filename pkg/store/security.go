@@ -11,17 +11,21 @@ import (
 
 	"github.com/valkey-io/valkey-go"
 
+	"example.com/capline/internal/support/setting"
 	"example.com/capline/pkg/tlsconfig"
 )
 
 // Security says how connections to Valkey are encrypted and authenticated, beyond what a
-// URL can. Embed it with the kong prefix of its URL's setting, such as "valkey-".
+// URL can.
 type Security struct {
-	Password string          `name:"password" placeholder:"SECRET" group:"Valkey security" help:"Password of the URL's user, or of the default user."`
-	Files    tlsconfig.Files `embed:"" group:"Valkey security"`
+	// Password of the URL's user, or of the default user.
+	Password string
+	Files    tlsconfig.Files
 
-	SentinelUsername string `name:"sentinel-username" placeholder:"NAME" group:"Valkey security" help:"User on the Sentinels, for a URL with ?master_set=NAME."`
-	SentinelPassword string `name:"sentinel-password" placeholder:"SECRET" group:"Valkey security" help:"Password on the Sentinels."`
+	// User on the Sentinels, for a URL with ?master_set=NAME.
+	SentinelUsername string
+	// Password on the Sentinels.
+	SentinelPassword string
 }
 
 // sentinelRefresh bounds how long a client that missed a failover's announcement
@@ -67,7 +71,7 @@ func (s Security) encrypt(option *valkey.ClientOption) error {
 		}
 		return nil
 	}
-	config, err := s.Files.Config("*")
+	config, err := s.Files.Config(tlsconfig.Names{CA: setting.ValkeyCA, Cert: setting.ValkeyCert, Key: setting.ValkeyKey})
 	if err != nil {
 		return fmt.Errorf("has a wrong TLS setting: %w", err)
 	}

@@ -9,17 +9,15 @@ import (
 	"testing"
 	"time"
 
+	"example.com/capline/internal/service/backends"
 	"example.com/capline/internal/testing/servers"
 	"example.com/capline/pkg/store"
 )
 
 func openSecured(t *testing.T, settings ...servers.Settings) (*store.Valkey, error) {
 	t.Helper()
-	config := servers.Parse[struct {
-		URL      string         `name:"valkey-url"`
-		Security store.Security `embed:"" prefix:"valkey-"`
-	}](t, settings...)
-	valkey, err := store.Open(t.Context(), config.URL, config.Security)
+	config := servers.Parse[backends.Stores](t, settings...)
+	valkey, err := config.OpenLogs(t.Context())
 	if err == nil {
 		t.Cleanup(valkey.Close)
 	}

@@ -4,7 +4,6 @@ package stream
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"regexp"
@@ -18,6 +17,8 @@ import (
 	"github.com/twmb/franz-go/plugin/kprom"
 	"github.com/twmb/franz-go/plugin/kzap"
 	"go.uber.org/zap"
+
+	"example.com/capline/internal/support/setting"
 )
 
 // DefaultPrefix starts the names of topics and consumer groups.
@@ -25,10 +26,11 @@ const DefaultPrefix = "capline"
 
 // Config says how to reach Kafka.
 type Config struct {
-	Brokers []string `name:"kafka-brokers" placeholder:"HOST:PORT" help:"Kafka brokers to start from, separated by commas."`
+	// Kafka brokers to start from, as host:port.
+	Brokers []string
 	// Prefix is DefaultPrefix when empty.
-	Prefix   string   `name:"topic-prefix" default:"capline" help:"Prefix of topics and consumer groups."`
-	Security Security `embed:""`
+	Prefix   string
+	Security Security
 }
 
 var prefixPattern = regexp.MustCompile(`^[a-zA-Z0-9._-]{1,200}$`)
@@ -40,18 +42,18 @@ func (c *Config) normalize() error {
 			continue
 		}
 		if _, _, err := net.SplitHostPort(broker); err != nil || strings.Contains(broker, "/") {
-			return errors.New("CAPLINE_KAFKA_BROKERS: write each broker as host:port, with no scheme, and commas between them")
+			return fmt.Errorf("%s: write each broker as host:port, with no scheme, and commas between them", setting.KafkaBrokers)
 		}
 		brokers = append(brokers, broker)
 	}
 	if c.Brokers = brokers; len(brokers) == 0 {
-		return errors.New("CAPLINE_KAFKA_BROKERS is not set: give the brokers as host:port, with commas between them")
+		return fmt.Errorf("%s is not set: give the brokers as host:port, with commas between them", setting.KafkaBrokers)
 	}
 	if c.Prefix == "" {
 		c.Prefix = DefaultPrefix
 	}
 	if !prefixPattern.MatchString(c.Prefix) {
-		return fmt.Errorf("CAPLINE_TOPIC_PREFIX: %q must be up to 200 letters, digits, dots, _ and -", c.Prefix)
+		return fmt.Errorf("%s: %q must be up to 200 letters, digits, dots, _ and -", setting.TopicPrefix, c.Prefix)
 	}
 	return nil
 }
@@ -90,7 +92,7 @@ func Connect(ctx context.Context, config Config, log *zap.Logger, metrics promet
 	defer cancel()
 	if err := c.admin.Ping(ctx); err != nil {
 		c.Close()
-		return nil, fmt.Errorf("no broker in CAPLINE_KAFKA_BROKERS (%s) answers; check it, and the TLS and SASL settings: %w", strings.Join(config.Brokers, ","), err)
+		return nil, fmt.Errorf("no broker in %s (%s) answers; check it, and the TLS and SASL settings: %w", setting.KafkaBrokers, strings.Join(config.Brokers, ","), err)
 	}
 	return c, nil
 }

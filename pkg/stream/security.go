@@ -2,7 +2,6 @@ package stream
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -17,6 +16,7 @@ import (
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
 
+	"example.com/capline/internal/support/setting"
 	"example.com/capline/internal/support/textfile"
 	"example.com/capline/pkg/tlsconfig"
 )
@@ -35,29 +35,38 @@ const (
 // Security says how connections to Kafka are encrypted and authenticated.
 // The zero value does neither.
 type Security struct {
-	TLS   bool            `name:"kafka-tls" group:"Kafka security" help:"Connect with TLS. Naming a TLS file implies it."`
-	Files tlsconfig.Files `embed:"" prefix:"kafka-" group:"Kafka security"`
+	// Connect with TLS. Naming a TLS file implies it.
+	TLS   bool
+	Files tlsconfig.Files
 
-	SASL     Mechanism `name:"kafka-sasl" placeholder:"MECHANISM" group:"Kafka security" help:"plain, scram-sha-256, scram-sha-512 or oauthbearer."`
-	Username string    `name:"kafka-username" placeholder:"NAME" group:"Kafka security" help:"SASL user, or OAuth client id."`
-	Password string    `name:"kafka-password" placeholder:"SECRET" group:"Kafka security" help:"SASL password, or OAuth client secret."`
-	OAuth    OAuth     `embed:"" prefix:"kafka-oauth-" group:"Kafka security"`
+	// plain, scram-sha-256, scram-sha-512 or oauthbearer.
+	SASL Mechanism
+	// SASL user, or OAuth client id.
+	Username string
+	// SASL password, or OAuth client secret.
+	Password string
+	OAuth    OAuth
 
-	AllowCleartext bool `name:"kafka-allow-cleartext-credentials" group:"Kafka security" help:"Send a password or token without TLS, as behind a service mesh that encrypts."`
+	// Send a password or token without TLS, as behind a service mesh that encrypts.
+	AllowCleartext bool
 }
 
 // OAuth says where the tokens for OAUTHBEARER come from: an endpoint or a file.
 type OAuth struct {
-	TokenURL   string            `name:"token-url" placeholder:"URL" help:"Token endpoint, for the client-credentials grant."`
-	Scopes     []string          `name:"scopes" placeholder:"SCOPE" help:"Scopes to ask the token endpoint for."`
-	TokenFile  string            `name:"token-file" placeholder:"FILE" help:"A file that something else keeps filled with a token. It is read again for each login."`
-	Extensions map[string]string `name:"extensions" mapsep:"," placeholder:"KEY=VALUE,..." help:"SASL extensions to send with the token."`
+	// Token endpoint, for the client-credentials grant.
+	TokenURL string
+	// Scopes to ask the token endpoint for.
+	Scopes []string
+	// A file that something else keeps filled with a token. It is read again for each login.
+	TokenFile string
+	// SASL extensions to send with the token.
+	Extensions map[string]string
 }
 
 func (s Security) options() ([]kgo.Opt, error) {
 	var options []kgo.Opt
 	if s.encrypted() {
-		config, err := s.Files.Config("CAPLINE_KAFKA")
+		config, err := s.Files.Config(tlsconfig.Names{CA: setting.KafkaCA, Cert: setting.KafkaCert, Key: setting.KafkaKey})
 		if err != nil {
 			return nil, err
 		}
@@ -65,7 +74,7 @@ func (s Security) options() ([]kgo.Opt, error) {
 	}
 	if s.SASL == "" {
 		if s.Username+s.Password+s.OAuth.TokenURL+s.OAuth.TokenFile != "" {
-			return nil, errors.New("CAPLINE_KAFKA_SASL is not set, so the Kafka credentials would go unused: name the mechanism")
+			return nil, fmt.Errorf("%s is not set, so the Kafka credentials would go unused: name the mechanism", setting.KafkaSASL)
 		}
 		return options, nil
 	}
@@ -83,7 +92,7 @@ func (s Security) mechanism() (sasl.Mechanism, error) {
 	s.Username, s.Password = strings.TrimRight(s.Username, "\r\n"), strings.TrimRight(s.Password, "\r\n")
 	name := Mechanism(strings.ToLower(string(s.SASL)))
 	if (name == SASLPlain || name == SASLOAuthBearer) && !s.encrypted() && !s.AllowCleartext {
-		return nil, fmt.Errorf("CAPLINE_KAFKA_SASL=%s sends its secret as it is: set CAPLINE_KAFKA_TLS=true, or else CAPLINE_KAFKA_ALLOW_CLEARTEXT_CREDENTIALS=true", name)
+		return nil, fmt.Errorf("%s=%s sends its secret as it is: set %s=true, or else %s=true", setting.KafkaSASL, name, setting.KafkaTLS, setting.KafkaAllowCleartext)
 	}
 	switch name {
 	case SASLPlain:
@@ -99,20 +108,20 @@ func (s Security) mechanism() (sasl.Mechanism, error) {
 			return oauth.Auth{Token: text, Extensions: s.OAuth.Extensions}, err
 		}), err
 	default:
-		return nil, fmt.Errorf("CAPLINE_KAFKA_SASL: %q is none of plain, scram-sha-256, scram-sha-512 and oauthbearer", s.SASL)
+		return nil, fmt.Errorf("%s: %q is none of plain, scram-sha-256, scram-sha-512 and oauthbearer", setting.KafkaSASL, s.SASL)
 	}
 }
 
 func (s Security) needAccount() error {
 	if s.Username == "" || s.Password == "" {
-		return fmt.Errorf("CAPLINE_KAFKA_SASL=%s needs CAPLINE_KAFKA_USERNAME and CAPLINE_KAFKA_PASSWORD", s.SASL)
+		return fmt.Errorf("%s=%s needs %s and %s", setting.KafkaSASL, s.SASL, setting.KafkaUsername, setting.KafkaPassword)
 	}
 	return nil
 }
 
 func (s Security) tokenSource() (func() (string, error), error) {
 	if (s.OAuth.TokenURL == "") == (s.OAuth.TokenFile == "") {
-		return nil, errors.New("CAPLINE_KAFKA_SASL=oauthbearer needs one of CAPLINE_KAFKA_OAUTH_TOKEN_URL and CAPLINE_KAFKA_OAUTH_TOKEN_FILE")
+		return nil, fmt.Errorf("%s=oauthbearer needs one of %s and %s", setting.KafkaSASL, setting.KafkaTokenURL, setting.KafkaTokenFile)
 	}
 	if s.OAuth.TokenFile != "" {
 		_, err := s.OAuth.readToken()
@@ -120,14 +129,14 @@ func (s Security) tokenSource() (func() (string, error), error) {
 	}
 	endpoint, err := url.Parse(s.OAuth.TokenURL)
 	if err != nil || (endpoint.Scheme != "https" && (endpoint.Scheme != "http" || !s.AllowCleartext)) {
-		return nil, errors.New("CAPLINE_KAFKA_OAUTH_TOKEN_URL must start with https://, or with http:// if CAPLINE_KAFKA_ALLOW_CLEARTEXT_CREDENTIALS=true")
+		return nil, fmt.Errorf("%s must start with https://, or with http:// if %s=true", setting.KafkaTokenURL, setting.KafkaAllowCleartext)
 	}
 	grant := &clientGrant{clientcredentials.Config{ClientID: s.Username, ClientSecret: s.Password, TokenURL: s.OAuth.TokenURL, Scopes: s.OAuth.Scopes}}
 	tokens := oauth2.ReuseTokenSourceWithExpiry(nil, grant, tokenMargin)
 	return func() (string, error) {
 		token, err := tokens.Token()
 		if err != nil {
-			return "", fmt.Errorf("CAPLINE_KAFKA_OAUTH_TOKEN_URL: %w", err)
+			return "", fmt.Errorf("%s: %w", setting.KafkaTokenURL, err)
 		}
 		return token.AccessToken, nil
 	}, s.needAccount()
@@ -136,7 +145,7 @@ func (s Security) tokenSource() (func() (string, error), error) {
 func (o OAuth) readToken() (string, error) {
 	text, err := textfile.Read(o.TokenFile)
 	if err != nil {
-		return "", fmt.Errorf("CAPLINE_KAFKA_OAUTH_TOKEN_FILE: %w", err)
+		return "", fmt.Errorf("%s: %w", setting.KafkaTokenFile, err)
 	}
 	return strings.TrimSpace(string(text)), nil
 }

@@ -11,14 +11,14 @@ import (
 
 func TestUnsafeOrIncompleteKafkaSecurityIsRefusedBeforeConnecting(t *testing.T) {
 	for want, security := range map[string]stream.Security{
-		"CAPLINE_KAFKA_SASL is not set":         {Username: "u", Password: "p"},
+		"Security.SASL is not set":              {Username: "u", Password: "p"},
 		"is none of plain":                      {SASL: "gssapi"},
 		"plain sends its secret as it is":       {SASL: "PLAIN", Username: "u", Password: "p"},
 		"oauthbearer sends its secret as it is": {SASL: stream.SASLOAuthBearer},
-		"needs CAPLINE_KAFKA_USERNAME":          {SASL: stream.SASLScram512, Username: "u"},
+		"needs stream.Security.Username":        {SASL: stream.SASLScram512, Username: "u"},
 		"needs one of":                          {TLS: true, SASL: stream.SASLOAuthBearer},
 		"must start with https://":              {TLS: true, SASL: stream.SASLOAuthBearer, OAuth: stream.OAuth{TokenURL: "http://127.0.0.1/token"}},
-		"CAPLINE_KAFKA_OAUTH_TOKEN_FILE: open":  {TLS: true, SASL: stream.SASLOAuthBearer, OAuth: stream.OAuth{TokenFile: t.TempDir() + "/missing"}},
+		"OAuth.TokenFile: open":                 {TLS: true, SASL: stream.SASLOAuthBearer, OAuth: stream.OAuth{TokenFile: t.TempDir() + "/missing"}},
 	} {
 		_, err := stream.Connect(t.Context(), stream.Config{Brokers: []string{"127.0.0.1:0"}, Security: security}, zap.NewNop(), nil)
 		if err == nil || !strings.Contains(err.Error(), want) {

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/kerr"
+
+	"example.com/capline/internal/support/setting"
 )
 
 // Topic is one of Capline's topics, without the prefix.
@@ -33,7 +35,7 @@ func (c *Cluster) TopicConfig(ctx context.Context, topic Topic) (map[string]stri
 	config := map[string]string{}
 	for _, resource := range described {
 		if errors.Is(resource.Err, kerr.UnknownTopicOrPartition) {
-			return nil, fmt.Errorf("topic %s does not exist: run `capline topics create`, or check CAPLINE_TOPIC_PREFIX", c.Name(topic))
+			return nil, fmt.Errorf("topic %s does not exist: run `capline topics create`, or check %s", c.Name(topic), setting.TopicPrefix)
 		}
 		if resource.Err != nil {
 			return nil, fmt.Errorf("describing topic %s: %w", c.Name(topic), resource.Err)

@@ -6,40 +6,46 @@ import (
 	"crypto/x509"
 	"fmt"
 
+	"example.com/capline/internal/support/setting"
 	"example.com/capline/internal/support/textfile"
 )
 
-// Files names the PEM files for one kind of server. Embed it with a kong prefix.
+// Files names the PEM files for one kind of server.
 type Files struct {
-	CA   string `name:"tls-ca" placeholder:"FILE" help:"Authorities that sign the servers' certificates, in PEM. Default: the system's."`
-	Cert string `name:"tls-cert" placeholder:"FILE" help:"Client certificate for mutual TLS, in PEM. It is read again for each connection."`
-	Key  string `name:"tls-key" placeholder:"FILE" help:"Private key of that certificate, in PEM, without a passphrase."`
+	// Authorities that sign the servers' certificates, in PEM. Default: the system's.
+	CA string
+	// Client certificate for mutual TLS, in PEM. It is read again for each connection.
+	Cert string
+	// Private key of that certificate, in PEM, without a passphrase.
+	Key string
 }
 
-// Config reads the files. prefix starts the names of the settings in errors, as in
-// "CAPLINE_KAFKA". The server's name is left for the dialer to fill in, since each node
-// of a cluster has its own.
-func (f Files) Config(prefix string) (*tls.Config, error) {
+// Names are what errors call the fields of Files.
+type Names struct{ CA, Cert, Key setting.Name }
+
+// Config reads the files. The server's name is left for the dialer to fill in,
+// since each node of a cluster has its own.
+func (f Files) Config(names Names) (*tls.Config, error) {
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
 	if f.CA != "" {
 		text, err := textfile.Read(f.CA)
 		if err != nil {
-			return nil, fmt.Errorf("%s_TLS_CA: %w", prefix, err)
+			return nil, fmt.Errorf("%s: %w", names.CA, err)
 		}
 		config.RootCAs = x509.NewCertPool()
 		if !config.RootCAs.AppendCertsFromPEM(text) {
-			return nil, fmt.Errorf("%s_TLS_CA: %s holds no certificate in PEM; a JKS, PKCS #12 or DER file must be converted", prefix, f.CA)
+			return nil, fmt.Errorf("%s: %s holds no certificate in PEM; a JKS, PKCS #12 or DER file must be converted", names.CA, f.CA)
 		}
 	}
 	if (f.Cert == "") != (f.Key == "") {
-		return nil, fmt.Errorf("%[1]s_TLS_CERT and %[1]s_TLS_KEY go together: set both or neither", prefix)
+		return nil, fmt.Errorf("%s and %s go together: set both or neither", names.Cert, names.Key)
 	}
 	if f.Cert != "" {
 		// A certificate that is renewed in place takes effect without a restart.
 		config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
 			pair, err := f.keyPair()
 			if err != nil {
-				return nil, fmt.Errorf("%[1]s_TLS_CERT and %[1]s_TLS_KEY: %[2]w", prefix, err)
+				return nil, fmt.Errorf("%s and %s: %w", names.Cert, names.Key, err)
 			}
 			return &pair, nil
 		}

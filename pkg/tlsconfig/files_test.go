@@ -12,7 +12,7 @@ import (
 
 func TestARenewedCertificateIsUsedForTheNextConnection(t *testing.T) {
 	files, renewed := servers.NewCertificates(t), servers.NewCertificates(t)
-	config, err := tlsconfig.Files(files).Config("X")
+	config, err := tlsconfig.Files(files).Config(names)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -30,11 +30,13 @@ func TestARenewedCertificateIsUsedForTheNextConnection(t *testing.T) {
 func TestAnAuthoritySavedOnWindowsIsTrusted(t *testing.T) {
 	files := servers.NewCertificates(t)
 	saved := servers.WriteFile(t, "ca.pem", "\ufeff"+strings.ReplaceAll(servers.ReadFile(t, files.CA), "\n", "\r\n"))
-	config, err := tlsconfig.Files{CA: saved}.Config("X")
+	config, err := tlsconfig.Files{CA: saved}.Config(names)
 	if err != nil || !config.RootCAs.Equal(files.Config(t).RootCAs) {
 		t.Fatalf("the authority is not trusted; error %v", err)
 	}
 }
+
+var names = tlsconfig.Names{CA: "X_TLS_CA", Cert: "X_TLS_CERT", Key: "X_TLS_KEY"}
 
 func TestAWrongFileIsRefusedByTheNameOfItsSetting(t *testing.T) {
 	files, other := servers.NewCertificates(t), servers.NewCertificates(t)
@@ -44,7 +46,7 @@ func TestAWrongFileIsRefusedByTheNameOfItsSetting(t *testing.T) {
 		"X_TLS_KEY go together":            {Cert: files.Cert},
 		"X_TLS_KEY: tls: private key does": {Cert: files.Cert, Key: other.Key},
 	} {
-		if _, err := wrong.Config("X"); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := wrong.Config(names); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -53,7 +55,7 @@ func TestAWrongFileIsRefusedByTheNameOfItsSetting(t *testing.T) {
 func TestAKeyGivenInPlaceOfItsPathIsNotRepeated(t *testing.T) {
 	files := servers.NewCertificates(t)
 	key := servers.ReadFile(t, files.Key)
-	_, err := tlsconfig.Files{Cert: files.Cert, Key: key}.Config("X")
+	_, err := tlsconfig.Files{Cert: files.Cert, Key: key}.Config(names)
 	if err == nil || strings.Contains(err.Error(), strings.Split(key, "\n")[1]) || !strings.Contains(err.Error(), "path of a file") {
 		t.Fatalf("got %v", err)
 	}

@@ -3,13 +3,13 @@ package tmpx
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 
 	"github.com/google/renameio/v2"
 	"go.uber.org/zap"
 
 	"example.com/capline/internal/support/reload"
+	"example.com/capline/internal/support/setting"
 )
 
 // Keyring is the keys in a file, which may change while a program runs.
@@ -25,11 +25,11 @@ func LoadPublicKeyring(path string) (*Keyring, error) { return load(path, ParseK
 
 func load(path string, parse func([]byte) (*KeySet, error)) (*Keyring, error) {
 	if path == "" {
-		return nil, errors.New(`CAPLINE_TMPX_KEYS is not set: it names the key file, which "capline keys generate" writes`)
+		return nil, fmt.Errorf(`%s is not set: it names the key file, which "capline keys generate" writes`, setting.TMPXKeys)
 	}
 	file, err := reload.Open(path, parse)
 	if err != nil {
-		return nil, fmt.Errorf("CAPLINE_TMPX_KEYS: %w", err)
+		return nil, fmt.Errorf("%s: %w", setting.TMPXKeys, err)
 	}
 	return &Keyring{file}, nil
 }

@@ -20,7 +20,7 @@ import (
 
 // Pipeline is the settings of a program that counts impressions or acts on the counts.
 type Pipeline struct {
-	Kafka        stream.Config    `embed:""`
+	Kafka        settings.Kafka   `embed:""`
 	Stores       Stores           `embed:""`
 	History      settings.History `embed:""`
 	ReplayWindow time.Duration    `name:"replay-window" default:"300s" help:"How long after its earliest impression a token still counts. Give every program the same value."`
@@ -54,7 +54,7 @@ func (p Pipeline) OpenWith(ctx context.Context, fallback store.Store, log *zap.L
 	b := &Backends{LogStore: fallback, Log: log, Metrics: metrics}
 	err := b.openStores(ctx, p.Stores)
 	if err == nil {
-		err = b.openKafka(ctx, p.Kafka)
+		err = b.openKafka(ctx, p.Kafka.Config())
 	}
 	if err != nil {
 		b.Close()

@@ -5,24 +5,40 @@ import (
 	"errors"
 	"fmt"
 
+	"example.com/capline/internal/service/settings"
 	"example.com/capline/pkg/store"
+	"example.com/capline/pkg/tlsconfig"
 )
 
 // Stores says where logs and cap state are kept.
 type Stores struct {
 	URL         string         `name:"valkey-url" placeholder:"URL" help:"Valkey 9 server or cluster of the exposure logs: valkey://, valkeys://, redis:// or rediss://."`
-	Security    store.Security `embed:"" prefix:"valkey-"`
+	Security    ValkeySecurity `embed:"" prefix:"valkey-"`
 	CapURL      string         `name:"cap-valkey-url" placeholder:"URL" help:"Valkey of cap state, if it is not the same."`
-	CapSecurity store.Security `embed:"" prefix:"cap-valkey-"`
+	CapSecurity ValkeySecurity `embed:"" prefix:"cap-valkey-"`
 }
 
-func openValkey(ctx context.Context, setting, url string, security store.Security) (*store.Valkey, error) {
+// ValkeySecurity is the flags of store.Security. Embed it with the prefix of its URL's flag.
+type ValkeySecurity struct {
+	Password string            `name:"password" placeholder:"SECRET" group:"Valkey security" help:"Password of the URL's user, or of the default user."`
+	Files    settings.TLSFiles `embed:"" group:"Valkey security"`
+
+	SentinelUsername string `name:"sentinel-username" placeholder:"NAME" group:"Valkey security" help:"User on the Sentinels, for a URL with ?master_set=NAME."`
+	SentinelPassword string `name:"sentinel-password" placeholder:"SECRET" group:"Valkey security" help:"Password on the Sentinels."`
+}
+
+// Config returns the settings as package store takes them.
+func (s ValkeySecurity) Config() store.Security {
+	return store.Security{Password: s.Password, Files: tlsconfig.Files(s.Files), SentinelUsername: s.SentinelUsername, SentinelPassword: s.SentinelPassword}
+}
+
+func openValkey(ctx context.Context, variable, url string, security ValkeySecurity) (*store.Valkey, error) {
 	if url == "" {
-		return nil, errors.New(setting + " is not set: give a URL such as valkey://host:6379")
+		return nil, errors.New(variable + " is not set: give a URL such as valkey://host:6379")
 	}
-	valkey, err := store.Open(ctx, url, security)
+	valkey, err := store.Open(ctx, url, security.Config())
 	if err != nil {
-		return nil, fmt.Errorf("%s %w", setting, err)
+		return nil, fmt.Errorf("%s %w", variable, err)
 	}
 	return valkey, nil
 }

@@ -7,16 +7,17 @@ import (
 	"time"
 
 	"example.com/capline/internal/service/ingest"
+	"example.com/capline/internal/service/settings"
 	"example.com/capline/pkg/pixel"
 	"example.com/capline/pkg/tmpx"
 )
 
 type checkCommand struct {
-	URL        string           `arg:"" help:"The pixel's URL, as it was fired."`
-	At         time.Time        `env:"-" placeholder:"TIME" help:"When it was fired, in RFC 3339. Default: now."`
-	Keys       keyFile          `embed:""`
-	Signatures pixel.Signatures `embed:""`
-	Pixel      pixel.Config     `embed:""`
+	URL        string              `arg:"" help:"The pixel's URL, as it was fired."`
+	At         time.Time           `env:"-" placeholder:"TIME" help:"When it was fired, in RFC 3339. Default: now."`
+	Keys       keyFile             `embed:""`
+	Signatures settings.Signatures `embed:""`
+	Pixel      settings.Tokens     `embed:""`
 }
 
 func (c *checkCommand) Run(term *Terminal) error {
@@ -24,7 +25,7 @@ func (c *checkCommand) Run(term *Terminal) error {
 	if err != nil {
 		return err
 	}
-	reader, err := pixel.NewReader(c.Pixel, c.Signatures, ring)
+	reader, err := pixel.NewReader(c.Pixel.Config(), pixel.Signatures(c.Signatures), ring)
 	if err != nil {
 		return err
 	}

@@ -10,7 +10,7 @@ import (
 
 	"example.com/capline/internal/kafka"
 	"example.com/capline/internal/ops/deadletter"
-	"example.com/capline/pkg/stream"
+	"example.com/capline/internal/service/settings"
 )
 
 type deadLettersCommand struct {
@@ -22,11 +22,11 @@ type deadLettersCommand struct {
 // deadLetterFlags pick some of a deployment's dead letters.
 type deadLetterFlags struct {
 	Filter deadletter.Filter `embed:""`
-	Kafka  stream.Config     `embed:""`
+	Kafka  settings.Kafka    `embed:""`
 }
 
 func (f *deadLetterFlags) withIndex(ctx context.Context, term *Terminal, use func(*deadletter.Index) error) error {
-	cluster, err := kafka.Connect(ctx, f.Kafka, term.Log, nil)
+	cluster, err := kafka.Connect(ctx, f.Kafka.Config(), term.Log, nil)
 	if err != nil {
 		return err
 	}

@@ -9,11 +9,10 @@ import (
 	"example.com/capline/internal/ops/doctor"
 	"example.com/capline/internal/service/backends"
 	"example.com/capline/internal/service/settings"
-	"example.com/capline/pkg/stream"
 )
 
 type doctorCommand struct {
-	Kafka   stream.Config    `embed:""`
+	Kafka   settings.Kafka   `embed:""`
 	Stores  backends.Stores  `embed:""`
 	History settings.History `embed:""`
 	Keys    keyFile          `embed:""`
@@ -22,14 +21,14 @@ type doctorCommand struct {
 
 func (c *doctorCommand) Run(ctx context.Context, parsed *kong.Context, term *Terminal) error {
 	var report doctor.Report
-	report.Kafka(ctx, c.Kafka, c.History.Retention)
+	report.Kafka(ctx, c.Kafka.Config(), c.History.Retention)
 	if devInMemory(parsed) {
 		report.Memory()
 	} else {
-		report.Valkey(ctx, "CAPLINE_VALKEY_URL", c.Stores.URL, c.Stores.Security)
+		report.Valkey(ctx, "CAPLINE_VALKEY_URL", c.Stores.URL, c.Stores.Security.Config())
 	}
 	if c.Stores.CapURL != "" && c.Stores.CapURL != c.Stores.URL {
-		report.Valkey(ctx, "CAPLINE_CAP_VALKEY_URL", c.Stores.CapURL, c.Stores.CapSecurity)
+		report.Valkey(ctx, "CAPLINE_CAP_VALKEY_URL", c.Stores.CapURL, c.Stores.CapSecurity.Config())
 	}
 	report.Keys(c.Keys.Path)
 

@@ -18,7 +18,6 @@ import (
 	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/pixel"
 	"example.com/capline/pkg/producer"
-	"example.com/capline/pkg/stream"
 	"example.com/capline/pkg/tmpx"
 )
 
@@ -28,9 +27,9 @@ type importCommand struct {
 	Format playlog.Config `embed:""`
 
 	Keys    keyFile          `embed:""`
-	Tokens  pixel.Config     `embed:""`
+	Tokens  settings.Tokens  `embed:""`
 	History settings.History `embed:""`
-	Kafka   stream.Config    `embed:""`
+	Kafka   settings.Kafka   `embed:""`
 }
 
 func (c *importCommand) Help() string {
@@ -58,7 +57,7 @@ func (c *importCommand) Run(ctx context.Context, term *Terminal) error {
 	}
 	var to playlog.Publisher = nowhere{}
 	if !c.DryRun {
-		cluster, err := kafka.Connect(ctx, c.Kafka, term.Log, nil)
+		cluster, err := kafka.Connect(ctx, c.Kafka.Config(), term.Log, nil)
 		if err != nil {
 			return err
 		}
@@ -91,7 +90,7 @@ func (c *importCommand) importer() (*playlog.Importer, error) {
 	if err != nil {
 		return nil, err
 	}
-	pixels, err := pixel.NewReader(c.Tokens, pixel.Unsigned(), keys)
+	pixels, err := pixel.NewReader(c.Tokens.Config(), pixel.Unsigned(), keys)
 	if err != nil {
 		return nil, err
 	}

@@ -12,15 +12,16 @@ import (
 
 	"example.com/capline/internal/ops/simulate"
 	"example.com/capline/internal/ops/visitor"
+	"example.com/capline/internal/service/settings"
 	"example.com/capline/pkg/pixel"
 )
 
 type simulateCommand struct {
-	Traffic    simulate.Config  `embed:""`
-	MatchURL   string           `name:"match-url" placeholder:"URL" help:"Where identity-match serves."`
-	MatchToken string           `name:"match-token" placeholder:"TOKEN" help:"Bearer token of identity-match."`
-	PixelURL   string           `name:"pixel-url" placeholder:"URL" help:"Where ingest serves the pixel."`
-	Signatures pixel.Signatures `embed:""`
+	Traffic    simulate.Config     `embed:""`
+	MatchURL   string              `name:"match-url" placeholder:"URL" help:"Where identity-match serves."`
+	MatchToken string              `name:"match-token" placeholder:"TOKEN" help:"Bearer token of identity-match."`
+	PixelURL   string              `name:"pixel-url" placeholder:"URL" help:"Where ingest serves the pixel."`
+	Signatures settings.Signatures `embed:""`
 	apiFlags   `embed:""`
 }
 
@@ -57,7 +58,7 @@ func (c *simulateCommand) deployment() (simulate.Deployment, error) {
 	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: c.Traffic.Concurrency + 1}
 	return simulate.Deployment{Admin: client, Visitor: &visitor.Client{
 		HTTP:     &http.Client{Transport: transport, Timeout: 10 * time.Second},
-		MatchURL: c.MatchURL, MatchToken: c.MatchToken, PixelURL: c.PixelURL, Signatures: c.Signatures,
+		MatchURL: c.MatchURL, MatchToken: c.MatchToken, PixelURL: c.PixelURL, Signatures: pixel.Signatures(c.Signatures),
 		// Some providers require a consent object, and no law covers an invented user.
 		Consent: json.RawMessage(`{"gdpr":false}`),
 	}}, cmp.Or(err, c.Signatures.Validate())

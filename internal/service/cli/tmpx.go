@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"example.com/capline/internal/service/settings"
 	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/pixel"
@@ -64,10 +65,10 @@ func orNow(at time.Time) time.Time {
 }
 
 type tmpxDecodeCommand struct {
-	Slots    []string        `arg:"" sep:"none" name:"token" help:"The token, or its two slots. Put -- before them if one starts with a hyphen."`
-	Keys     keyFile         `embed:""`
-	Identity identity.Config `embed:""`
-	Raw      bool            `env:"-" help:"Also show each identity's raw token, which is personal data."`
+	Slots    []string          `arg:"" sep:"none" name:"token" help:"The token, or its two slots. Put -- before them if one starts with a hyphen."`
+	Keys     keyFile           `embed:""`
+	Identity settings.Identity `embed:""`
+	Raw      bool              `env:"-" help:"Also show each identity's raw token, which is personal data."`
 }
 
 type openedToken struct {

@@ -14,7 +14,7 @@ type topicsCommand struct {
 }
 
 type topicsCreateCommand struct {
-	Kafka   stream.Config    `embed:""`
+	Kafka   settings.Kafka   `embed:""`
 	Layout  kafka.Layout     `embed:""`
 	History settings.History `embed:""`
 }
@@ -25,7 +25,7 @@ type topicState struct {
 }
 
 func (c *topicsCreateCommand) Run(ctx context.Context, term *Terminal) error {
-	cluster, err := kafka.Connect(ctx, c.Kafka, term.Log, nil)
+	cluster, err := kafka.Connect(ctx, c.Kafka.Config(), term.Log, nil)
 	if err != nil {
 		return err
 	}

@@ -167,7 +167,7 @@ func (s *Stack) openBackends(ctx context.Context, options Options, rt *app.Runti
 }
 
 func createTopics(ctx context.Context, pipeline backends.Pipeline, log *zap.Logger) error {
-	cluster, err := kafka.Connect(ctx, pipeline.Kafka, log, nil)
+	cluster, err := kafka.Connect(ctx, pipeline.Kafka.Config(), log, nil)
 	if err != nil {
 		return err
 	}

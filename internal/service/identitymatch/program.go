@@ -6,8 +6,8 @@ import (
 	"example.com/capline/internal/kafka"
 	"example.com/capline/internal/service/app"
 	"example.com/capline/internal/service/backends"
+	"example.com/capline/internal/service/settings"
 	"example.com/capline/pkg/capstate"
-	"example.com/capline/pkg/stream"
 )
 
 // Command is cmd/identity-match.
@@ -20,7 +20,7 @@ var Command = app.Command{
 type Program struct {
 	Listen string          `name:"listen" default:":8082" placeholder:"ADDRESS" help:"Address of /identity and /health (default :8082)."`
 	Match  Config          `embed:""`
-	Kafka  stream.Config   `embed:""`
+	Kafka  settings.Kafka  `embed:""`
 	Stores backends.Stores `embed:""`
 }
 
@@ -31,7 +31,7 @@ func (p *Program) Run(ctx context.Context, rt *app.Runtime) error {
 		return err
 	}
 	defer caps.Close()
-	cluster, err := kafka.Connect(ctx, p.Kafka, rt.Log, rt.Metrics)
+	cluster, err := kafka.Connect(ctx, p.Kafka.Config(), rt.Log, rt.Metrics)
 	if err != nil {
 		return err
 	}

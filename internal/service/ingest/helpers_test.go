@@ -22,6 +22,7 @@ import (
 
 	"example.com/capline/internal/kafka"
 	"example.com/capline/internal/service/ingest"
+	"example.com/capline/internal/service/settings"
 	"example.com/capline/internal/testing/must"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
@@ -90,7 +91,7 @@ func start(t testing.TB, config ingest.Config) *edge {
 	check(t, must.Get(tmpx.NewKeySet(key)).WriteFile(e.keyFile))
 
 	listener := must.Get(net.Listen("tcp", "127.0.0.1:0"))
-	e.address, config.Keys, config.Signatures = listener.Addr().String(), e.keyFile, signatures
+	e.address, config.Keys, config.Signatures = listener.Addr().String(), e.keyFile, settings.Signatures(signatures)
 	service := must.Get(ingest.New(config, listener, e.kafka, zap.New(core), e.metrics))
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan error)

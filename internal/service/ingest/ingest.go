@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"example.com/capline/internal/kafka"
+	"example.com/capline/internal/service/settings"
 	"example.com/capline/pkg/pixel"
 	"example.com/capline/pkg/stream"
 	"example.com/capline/pkg/tmpx"
@@ -24,10 +25,10 @@ const DefaultMaxConnections = 4096
 
 // Config is ingest's settings.
 type Config struct {
-	Keys           string           `name:"tmpx-keys" placeholder:"FILE" help:"JWK Set of the private TMPX keys. It is read again when it changes."`
-	Signatures     pixel.Signatures `embed:""`
-	Pixel          pixel.Config     `embed:""`
-	MaxConnections int              `name:"max-connections" default:"4096" help:"Most open connections. Beyond it, one that has long been idle or slow makes room."`
+	Keys           string              `name:"tmpx-keys" placeholder:"FILE" help:"JWK Set of the private TMPX keys. It is read again when it changes."`
+	Signatures     settings.Signatures `embed:""`
+	Pixel          settings.Tokens     `embed:""`
+	MaxConnections int                 `name:"max-connections" default:"4096" help:"Most open connections. Beyond it, one that has long been idle or slow makes room."`
 }
 
 // Service is a running ingest.
@@ -52,7 +53,7 @@ func New(config Config, ln net.Listener, cluster *kafka.Cluster, log *zap.Logger
 	if err != nil {
 		return nil, err
 	}
-	reader, err := pixel.NewReader(config.Pixel, config.Signatures, keys)
+	reader, err := pixel.NewReader(config.Pixel.Config(), pixel.Signatures(config.Signatures), keys)
 	if err != nil {
 		return nil, err
 	}

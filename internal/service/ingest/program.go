@@ -5,7 +5,7 @@ import (
 
 	"example.com/capline/internal/kafka"
 	"example.com/capline/internal/service/app"
-	"example.com/capline/pkg/stream"
+	"example.com/capline/internal/service/settings"
 )
 
 // Command is cmd/ingest.
@@ -16,14 +16,14 @@ var Command = app.Command{
 
 // Program is the settings of ingest as a process of its own.
 type Program struct {
-	Listen string        `name:"listen" default:":8080" placeholder:"ADDRESS" help:"Address of the pixel (default :8080)."`
-	Ingest Config        `embed:""`
-	Kafka  stream.Config `embed:""`
+	Listen string         `name:"listen" default:":8080" placeholder:"ADDRESS" help:"Address of the pixel (default :8080)."`
+	Ingest Config         `embed:""`
+	Kafka  settings.Kafka `embed:""`
 }
 
 // Run implements app.Program.
 func (p *Program) Run(ctx context.Context, rt *app.Runtime) error {
-	cluster, err := kafka.Connect(ctx, p.Kafka, rt.Log, rt.Metrics)
+	cluster, err := kafka.Connect(ctx, p.Kafka.Config(), rt.Log, rt.Metrics)
 	if err != nil {
 		return err
 	}

@@ -6,7 +6,7 @@
 // [Settings] for a child process or, through [Parse], for a library:
 //
 //	kafka, valkey := servers.Kafka(t), servers.Valkey(t)
-//	config := servers.Parse[stream.Config](t, kafka)
+//	config := servers.Parse[settings.Kafka](t, kafka).Config()
 //	pipeline := servers.StartPipeline(t, kafka, valkey)
 //
 // A test that stops, freezes or configures a server starts its own, with [StartKafka],

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"example.com/capline/internal/service/ingest"
+	"example.com/capline/internal/service/settings"
 	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/pixel"
@@ -19,11 +20,11 @@ type PixelConfig struct {
 	URL        string             `name:"pixel-url" placeholder:"URL" help:"Where browsers reach ingest, for the console's tags."`
 	Keys       string             `name:"tmpx-keys" placeholder:"FILE" help:"JWK Set of the TMPX keys. Optional: the console then checks pixels."`
 	Signatures OptionalSignatures `embed:""`
-	Reader     pixel.Config       `embed:""`
+	Reader     settings.Tokens    `embed:""`
 }
 
 // OptionalSignatures lacks the method Validate, by which kong would demand the secret.
-type OptionalSignatures pixel.Signatures
+type OptionalSignatures settings.Signatures
 
 type pixelTools struct {
 	api.PixelTools
@@ -44,7 +45,7 @@ func newPixelTools(config PixelConfig) (tools pixelTools, err error) {
 		tools.CheckProblem = "policy-reeval was not given " + noKeys
 	default:
 		if tools.keys, err = tmpx.LoadKeyring(config.Keys); err == nil {
-			tools.reader, err = pixel.NewReader(config.Reader, tools.signatures, tools.keys)
+			tools.reader, err = pixel.NewReader(config.Reader.Config(), tools.signatures, tools.keys)
 		}
 	}
 	return tools, err

@@ -1,0 +1,42 @@
+package settings
+
+import (
+	"time"
+
+	"example.com/capline/pkg/identity"
+	"example.com/capline/pkg/pixel"
+	"example.com/capline/pkg/tmpx"
+)
+
+// Signatures is the flags of pixel.Signatures, to which it converts.
+type Signatures struct {
+	Secret        string   `name:"pixel-secret" help:"Signs a pixel's seller and package."`
+	ExtraSecrets  []string `name:"extra-pixel-secrets" help:"Other secrets whose signatures are accepted too, comma-separated. For rotation."`
+	AllowUnsigned bool     `name:"allow-unsigned-pixels" help:"Count pixels that have no sig. Anyone who sees a token can then move its impression to any package."`
+}
+
+// Validate has kong demand the secret.
+func (s Signatures) Validate() error { return pixel.Signatures(s).Validate() }
+
+// Tokens is the flags of pixel.Config.
+type Tokens struct {
+	MaxTokenAge time.Duration  `name:"max-token-age" default:"24h" help:"Refuse a token that is older than this at the time of its impression. 0 is the default, not no limit."`
+	Countries   []tmpx.Country `name:"countries" help:"Refuse tokens from other countries than these, such as DE,FR. Default: accept all."`
+	Identity    Identity       `embed:""`
+}
+
+// Config returns the settings as package pixel takes them.
+func (t Tokens) Config() pixel.Config {
+	return pixel.Config{MaxTokenAge: t.MaxTokenAge, Countries: t.Countries, Identity: identity.Config(t.Identity)}
+}
+
+// Validate has kong refuse a wrong value.
+func (t Tokens) Validate() error { return t.Config().Validate() }
+
+// Identity is the flag of identity.Config.
+type Identity struct {
+	RelyingParties []string `name:"world-id-relying-parties" placeholder:"RP_ID" help:"The relying parties whose World ID tokens are identities."`
+}
+
+// Resolver returns the configured resolver.
+func (i Identity) Resolver() identity.Resolver { return identity.Config(i).Resolver() }
