@@ -17,7 +17,7 @@ type File struct {
 
 // Policy is a policy with its label.
 type Policy struct {
-	Label policy.Label `json:"fcap_key"`
+	Label policy.Label `json:"fcap_key" doc:"The label whose impressions the policy limits."`
 	policy.Policy
 }
 
@@ -33,6 +33,8 @@ const MaxPageSize = 10_000
 type PolicyPage struct {
 	Revision catalog.Revision `json:"revision"`
 	Policies []Policy         `json:"policies"`
+	// Descriptions says each of Policies in words.
+	Descriptions map[policy.Label]string `json:"descriptions"`
 	// Next is the parameter "after" of the next page, if there is one.
 	Next string `json:"next,omitempty"`
 }

@@ -63,7 +63,9 @@ const (
 type Standing struct {
 	Label  policy.Label   `json:"fcap_key"`
 	Policy *policy.Policy `json:"policy,omitempty"`
-	State  State          `json:"state"`
+	// Description says Policy in words.
+	Description string `json:"policy_description,omitempty"`
+	State       State  `json:"state"`
 	// Count is the impressions in the window, or all that are remembered if there is no maximum.
 	Count int `json:"count"`
 	// Linked is how many of Count carried no identity that was asked about, and count through one that is linked.

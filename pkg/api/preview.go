@@ -32,6 +32,15 @@ type Preview struct {
 	// Labels holds up to 100 of the LabelsTouched that cap someone, those that change most first.
 	Labels        []LabelPreview `json:"labels"`
 	LabelsTouched int            `json:"labels_touched"`
+
+	// Descriptions has one item for each change of the request. A preview of a whole catalog has none.
+	Descriptions []Description `json:"descriptions,omitempty"`
+}
+
+// Description says a policy or a package in words, before and after a change. It is empty where there is none.
+type Description struct {
+	Before string `json:"before,omitempty"`
+	After  string `json:"after,omitempty"`
 }
 
 // LabelPreview is how many identities one label's own policy caps.

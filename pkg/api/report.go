@@ -10,10 +10,12 @@ import (
 
 // Report sums up the impressions that had a label at their time, without duplicates or reused tokens.
 type Report struct {
-	Label    policy.Label     `json:"fcap_key"`
-	Policy   *policy.Policy   `json:"policy,omitempty"`
-	At       time.Time        `json:"at"`
-	Revision catalog.Revision `json:"revision"`
+	Label  policy.Label   `json:"fcap_key"`
+	Policy *policy.Policy `json:"policy,omitempty"`
+	// Description says Policy in words.
+	Description string           `json:"policy_description,omitempty"`
+	At          time.Time        `json:"at"`
+	Revision    catalog.Revision `json:"revision"`
 	// From and To are the first and the last day, in TimeZone, which is the policy's.
 	From     Date   `json:"from"`
 	To       Date   `json:"to"`

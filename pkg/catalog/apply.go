@@ -58,7 +58,8 @@ func (s *Snapshot) putPackage(p Package) {
 	if old.Ref != p.Ref {
 		return
 	}
-	r := &registration{Package: Package{old.Ref, distinct(p.Labels), p.Status}, field: old.field, history: old.history}
+	p.Ref, p.Labels = old.Ref, distinct(p.Labels)
+	r := &registration{Package: p, field: old.field, history: old.history}
 	if !known || !sameLabels(old.Labels, r.Labels) {
 		r.history = &era{Era{s.at, r.Labels}, old.history}
 	}

@@ -1,10 +1,13 @@
 package catalog
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -42,8 +45,8 @@ func (id PackageID) Validate() error {
 
 // Ref names one package of one seller.
 type Ref struct {
-	Seller seller.URL `json:"seller_agent_url"`
-	ID     PackageID  `json:"package_id"`
+	Seller seller.URL `json:"seller_agent_url" doc:"The seller's agent URL. It is put in AdCP's canonical form, and a bare host gets https://."`
+	ID     PackageID  `json:"package_id" doc:"The seller's name for the package, with no control character, and no space at either end."`
 }
 
 // Field names a package in an identity's cap state: "<seller>:<id>".
@@ -90,10 +93,11 @@ func (r Ref) Validate() error {
 func (r Ref) sortKey() string { return string(r.Seller) + "\x00" + string(r.ID) }
 
 // Package is a seller's package and the labels that its impressions count toward.
+// As with policy.Policy, its tags are the one definition of its fields.
 type Package struct {
 	Ref
-	Labels []policy.Label `json:"fcap_keys"`
-	Status policy.Status  `json:"active"`
+	Labels []policy.Label `json:"fcap_keys" doc:"The labels that its impressions count toward."`
+	Status policy.Status  `json:"active" doc:"False makes the package ineligible for everyone."`
 }
 
 // Validate returns a *policy.FieldError for the first thing that is wrong with p.
@@ -101,8 +105,8 @@ func (p Package) Validate() error {
 	if err := p.Ref.Validate(); err != nil {
 		return err
 	}
-	if len(p.Labels) > MaxLabels {
-		return &policy.FieldError{Field: "fcap_keys", Err: fmt.Errorf("a package has at most %d labels, and this one has %d", MaxLabels, len(p.Labels))}
+	if err := p.ValidateParsed(); err != nil {
+		return err
 	}
 	for _, label := range p.Labels {
 		if err := label.Validate(); err != nil {
@@ -112,9 +116,51 @@ func (p Package) Validate() error {
 	return nil
 }
 
-// Equal reports whether two packages say the same. The order of labels does not matter.
+// ValidateParsed is Validate without its slow checks, for a package whose seller
+// came from seller.Parse and whose labels came from policy.ParseLabel.
+func (p Package) ValidateParsed() error {
+	if err := p.ID.Validate(); err != nil {
+		return &policy.FieldError{Field: "package_id", Err: err}
+	}
+	if len(p.Labels) > MaxLabels {
+		return &policy.FieldError{Field: "fcap_keys", Err: fmt.Errorf("a package has at most %d labels, and this one has %d", MaxLabels, len(p.Labels))}
+	}
+	return nil
+}
+
+// Equal reports whether two packages say the same. The order of labels does not matter, nor does a time's zone.
 func (p Package) Equal(other Package) bool {
-	return p.Ref == other.Ref && p.Status == other.Status && sameLabels(p.Labels, other.Labels)
+	if !sameLabels(p.Labels, other.Labels) {
+		return false
+	}
+	a, b := reflect.ValueOf(p), reflect.ValueOf(other)
+	for i := range a.NumField() {
+		switch mine := a.Field(i).Interface().(type) {
+		case []policy.Label:
+		case time.Time:
+			if theirs, _ := b.Field(i).Interface().(time.Time); !mine.Equal(theirs) {
+				return false
+			}
+		default:
+			if !a.Field(i).Equal(b.Field(i)) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// Describe says all of a package but its name in a few words: "campaign:42 advertiser:13, paused".
+func (p Package) Describe() string {
+	if p.Status == policy.Paused {
+		return DescribeLabels(p.Labels) + ", paused"
+	}
+	return DescribeLabels(p.Labels)
+}
+
+// DescribeLabels lists labels, or says that there are none.
+func DescribeLabels(labels []policy.Label) string {
+	return cmp.Or(strings.Trim(fmt.Sprint(labels), "[]"), "no labels")
 }
 
 func sameLabels(a, b []policy.Label) bool { return includes(a, b) && includes(b, a) }

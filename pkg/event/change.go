@@ -2,231 +2,220 @@ package event
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
+	"reflect"
+	"slices"
 	"time"
 
+	"github.com/vmihailenco/msgpack/v5"
+
+	"example.com/capline/internal/support/jsonfield"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/policy"
 	"example.com/capline/pkg/seller"
 )
 
-// AppendChange appends a record of the policy-changes topic to b, as
-// MessagePack. A policy's or a package's fields stand beside "kind" and "at",
-// under the names that the management API gives them.
-func AppendChange(b []byte, c catalog.Change) []byte {
-	var w *writer
+// bodyOf returns the struct in a change whose fields stand beside "kind" and
+// "at" in its record, and those fields. Some kinds have none.
+func bodyOf(c *catalog.Change) (body reflect.Value, fields []jsonfield.Field) {
 	switch c.Kind {
 	case catalog.PutPolicy:
-		w = beginPolicy(b, c)
-	case catalog.DeletePolicy:
-		w = beginChange(b, c, 1)
-		w.textField("fcap_key", string(c.Label))
+		body = reflect.ValueOf(&c.Policy).Elem()
 	case catalog.PutPackage:
-		w = beginPackage(b, c, 2)
-		w.listField("fcap_keys", len(c.Package.Labels))
-		for _, label := range c.Package.Labels {
-			w.text(string(label))
-		}
-		w.flagField("active", c.Package.Status == policy.Active)
+		body = reflect.ValueOf(&c.Package).Elem()
 	case catalog.DeletePackage:
-		w = beginPackage(b, c, 0)
+		body = reflect.ValueOf(&c.Package.Ref).Elem()
+	default:
+		return body, nil
+	}
+	return body, jsonfield.Of(body.Type())
+}
+
+// AppendChange appends a record of the policy-changes topic to b, as
+// MessagePack. A policy's or a package's fields have the names that they have in JSON.
+func AppendChange(b []byte, c catalog.Change) []byte {
+	body, fields := bodyOf(&c)
+	fields = written(body, fields)
+	var w *writer
+	switch c.Kind {
+	case catalog.PutPolicy, catalog.DeletePolicy:
+		w = begin(b, 3+len(fields))
+		w.textField("fcap_key", string(c.Label))
 	case catalog.Erase:
-		w = beginChange(b, c, 1)
+		w = begin(b, 3)
 		w.keysField("identities", c.Identities)
 	default:
-		w = beginChange(b, c, 0)
+		w = begin(b, 2+len(fields))
 	}
+	w.textField("kind", string(c.Kind))
+	w.numberField("at", c.At)
+	w.structFields(body, fields)
 	return w.end()
 }
 
-func beginChange(b []byte, c catalog.Change, fields int) *writer {
-	w := begin(b, 2+fields)
-	w.textField("kind", string(c.Kind))
-	w.numberField("at", c.At)
-	return w
+// written returns those of a struct's fields that are not left out.
+func written(parent reflect.Value, fields []jsonfield.Field) []jsonfield.Field {
+	return slices.DeleteFunc(slices.Clone(fields), func(f jsonfield.Field) bool { return f.Omits(parent) })
 }
 
-func beginPackage(b []byte, c catalog.Change, fields int) *writer {
-	w := beginChange(b, c, 2+fields)
-	w.textField("seller_agent_url", string(c.Package.Seller))
-	w.textField("package_id", string(c.Package.ID))
-	return w
+func (w *writer) structFields(parent reflect.Value, fields []jsonfield.Field) {
+	for _, f := range fields {
+		switch value := f.In(parent).Addr().Interface().(type) {
+		case *time.Time:
+			w.textField(f.Name, value.Format(time.RFC3339Nano))
+		case *policy.Status:
+			w.flagField(f.Name, *value == policy.Active)
+		case *[]policy.Label:
+			w.listField(f.Name, len(*value))
+			for _, label := range *value {
+				w.text(string(label))
+			}
+		default:
+			w.plainField(f.Name, f.In(parent))
+		}
+	}
 }
 
-func beginPolicy(b []byte, c catalog.Change) *writer {
-	p := c.Policy
-	starts, ends := formatTime(p.StartsAt), formatTime(p.EndsAt)
-	w := beginChange(b, c, 3+present(string(p.Window.Unit), string(p.Suppress.Unit), p.TimeZone, starts, ends))
-	w.textField("fcap_key", string(c.Label))
-	w.windowField("window", p.Window)
-	w.numberField("max_impression_count", int64(p.Max))
-	w.windowField("suppress", p.Suppress)
-	w.optionalField("time_zone", p.TimeZone)
-	w.optionalField("starts_at", starts)
-	w.optionalField("ends_at", ends)
-	w.flagField("active", p.Status == policy.Active)
-	return w
-}
-
-func (w *writer) windowField(name string, window policy.Window) {
-	if window.Unit != "" {
+func (w *writer) plainField(name string, value reflect.Value) {
+	switch value.Kind() {
+	case reflect.String:
+		w.textField(name, value.String())
+	case reflect.Bool:
+		w.flagField(name, value.Bool())
+	case reflect.Struct:
+		fields := written(value, jsonfield.Of(value.Type()))
 		w.text(name)
-		w.object(2)
-		w.numberField("interval", int64(window.Interval))
-		w.textField("unit", string(window.Unit))
-	}
-}
-
-func formatTime(t time.Time) string {
-	if t.IsZero() {
-		return ""
-	}
-	return t.Format(time.RFC3339Nano)
-}
-
-func parseTime(field string, value text) (t time.Time, err error) {
-	if len(value) > 0 && t.UnmarshalText(value) != nil {
-		return t, invalid(field, errors.New("must be a time in RFC 3339"))
-	}
-	return t, nil
-}
-
-type wireChange struct {
-	V      number `json:"v"`
-	Kind   text   `json:"kind"`
-	At     number `json:"at"`
-	Active *bool  `json:"active"`
-
-	Label    text       `json:"fcap_key"`
-	Window   wireWindow `json:"window"`
-	Max      number     `json:"max_impression_count"`
-	Suppress wireWindow `json:"suppress"`
-	TimeZone text       `json:"time_zone"`
-	StartsAt text       `json:"starts_at"`
-	EndsAt   text       `json:"ends_at"`
-
-	Seller  text   `json:"seller_agent_url"`
-	Package text   `json:"package_id"`
-	Labels  []text `json:"fcap_keys"`
-
-	Identities []text `json:"identities"`
-}
-
-type wireWindow struct {
-	Interval number `json:"interval"`
-	Unit     text   `json:"unit"`
-}
-
-func (w *wireWindow) read(name []byte, r *reader) {
-	switch string(name) {
-	case "interval":
-		w.Interval = r.number()
-	case "unit":
-		w.Unit = r.text()
+		w.object(len(fields))
+		w.structFields(value, fields)
 	default:
-		r.skip()
+		w.numberField(name, value.Int())
 	}
 }
 
-func (w *wireWindow) window() policy.Window {
-	return policy.Window{Interval: int(w.Interval), Unit: policy.Unit(w.Unit)}
+// wireChange is a change while it is read.
+type wireChange struct {
+	catalog.Change
+	decoder    *Decoder
+	v          number
+	identities []text
+
+	// body and fields are known once the kind is. early says that another field came before that.
+	body   reflect.Value
+	fields []jsonfield.Field
+	early  bool
+	// invalid is the first value that has the right type and cannot be parsed.
+	invalid error
 }
 
-func (w *wireChange) version() number { return w.V }
+func (w *wireChange) version() number { return w.v }
+
+// UnmarshalJSON reads JSON by way of MessagePack. Capline writes no change as JSON, so this need not be fast.
+func (w *wireChange) UnmarshalJSON(value []byte) error {
+	var object map[string]any
+	if err := json.Unmarshal(value, &object); err != nil {
+		return err
+	}
+	if v, ok := object["v"].(float64); ok {
+		w.v = number(v) // It must be known even if another field is malformed.
+	}
+	packed, err := msgpack.Marshal(object)
+	if err != nil {
+		return err
+	}
+	return w.decoder.reader.readEvent(packed, w)
+}
 
 func (w *wireChange) read(name []byte, r *reader) {
 	switch string(name) {
 	case "v":
-		w.V = r.number()
+		w.v = r.number()
 	case "kind":
-		w.Kind = r.text()
+		w.Kind = catalog.Kind(r.text())
+		w.body, w.fields = bodyOf(&w.Change)
 	case "at":
-		w.At = r.number()
-	case "active":
-		w.Active = r.flag()
+		w.At = int64(r.number())
 	case "fcap_key":
-		w.Label = r.text()
-	case "window":
-		r.fields(w.Window.read)
-	case "max_impression_count":
-		w.Max = r.number()
-	case "suppress":
-		r.fields(w.Suppress.read)
-	case "time_zone":
-		w.TimeZone = r.text()
-	case "starts_at":
-		w.StartsAt = r.text()
-	case "ends_at":
-		w.EndsAt = r.text()
-	case "seller_agent_url":
-		w.Seller = r.text()
-	case "package_id":
-		w.Package = r.text()
-	case "fcap_keys":
-		w.Labels = list(r, nil, (*reader).text)
+		w.Label = policy.Label(r.text())
 	case "identities":
-		w.Identities = list(r, nil, (*reader).text)
+		w.identities = list(r, nil, (*reader).text)
 	default:
-		r.skip()
+		w.early = w.early || w.Kind == ""
+		w.readField(w.body, w.fields, name, r)
 	}
 }
 
-func (w *wireChange) status() policy.Status { return policy.StatusOf(w.Active == nil || *w.Active) }
+// readField reads the value of one of a struct's fields, and skips it if there is none of that name.
+func (w *wireChange) readField(parent reflect.Value, fields []jsonfield.Field, name []byte, r *reader) {
+	for i := range fields {
+		if f := &fields[i]; f.Name == string(name) {
+			if err := w.readValue(f.In(parent), r); err != nil && w.invalid == nil {
+				w.invalid = invalid(f.Name, err)
+			}
+			return
+		}
+	}
+	r.skip()
+}
 
-func (w *wireChange) policy() (policy.Policy, error) {
-	starts, startErr := parseTime("starts_at", w.StartsAt)
-	ends, endErr := parseTime("ends_at", w.EndsAt)
-	return policy.Policy{
-		Window: w.Window.window(), Max: int(w.Max), Suppress: w.Suppress.window(),
-		TimeZone: string(w.TimeZone), StartsAt: starts, EndsAt: ends, Status: w.status(),
-	}, cmp.Or(startErr, endErr)
+func (w *wireChange) readValue(into reflect.Value, r *reader) (err error) {
+	switch target := into.Addr().Interface().(type) {
+	case *seller.URL:
+		*target, err = w.decoder.sellers.get(r.text(), seller.Parse)
+	case *[]policy.Label:
+		*target = list(r, nil, func(r *reader) policy.Label {
+			label, labelErr := w.decoder.labels.get(r.text(), policy.ParseLabel)
+			err = cmp.Or(err, labelErr)
+			return label
+		})
+	case *policy.Status:
+		*target = policy.StatusOf(r.flag(true))
+	case *time.Time:
+		if value := r.text(); len(value) > 0 && target.UnmarshalText(value) != nil {
+			err = errors.New("must be a time in RFC 3339")
+		}
+	default:
+		w.readPlain(into, r)
+	}
+	return err
+}
+
+func (w *wireChange) readPlain(into reflect.Value, r *reader) {
+	switch into.Kind() {
+	case reflect.String:
+		into.SetString(string(r.text()))
+	case reflect.Bool:
+		into.SetBool(r.flag(false))
+	case reflect.Struct:
+		fields := jsonfield.Of(into.Type())
+		r.fields(func(name []byte, r *reader) { w.readField(into, fields, name, r) })
+	default:
+		into.SetInt(int64(r.number()))
+	}
 }
 
 // Change reads a record of the policy-changes topic. Any error is a *Rejection.
 func (d *Decoder) Change(value []byte, format Format) (catalog.Change, error) {
-	var w wireChange
-	if err := d.decode(value, format, &w); err != nil {
-		return catalog.Change{}, err
+	w := &d.change
+	*w = wireChange{decoder: d}
+	err := d.decode(value, format, w)
+	if err == nil && w.early {
+		err = d.decode(value, format, w)
 	}
-	c := catalog.Change{Kind: catalog.Kind(w.Kind), At: int64(w.At), Label: policy.Label(w.Label)}
-	var err error
-	switch c.Kind {
-	case catalog.PutPackage, catalog.DeletePackage:
-		// A start reads every change ever made, so these are checked through the caches.
-		c.Package, err = d.changedPackage(&w)
-		return c, err
-	case catalog.PutPolicy:
-		c.Policy, err = w.policy()
-	case catalog.Erase:
-		c.Identities, err = parseKeys(w.Identities)
-	case catalog.DeletePolicy, catalog.Repair:
+	if err = cmp.Or(err, w.invalid); err == nil && w.Kind == catalog.Erase {
+		w.Identities, err = parseKeys(w.identities)
 	}
 	if err != nil {
 		return catalog.Change{}, err
 	}
-	if err := c.Validate(); err != nil {
+	if (w.Kind == catalog.PutPackage || w.Kind == catalog.DeletePackage) && w.Package.Seller != "" {
+		// A start reads every change ever made, so the seller and the labels were parsed through the caches.
+		err = w.Package.ValidateParsed()
+	} else {
+		err = w.Validate()
+	}
+	if err != nil {
 		return catalog.Change{}, &Rejection{InvalidField, err.Error()}
 	}
-	return c, nil
-}
-
-func (d *Decoder) changedPackage(w *wireChange) (p catalog.Package, err error) {
-	p.ID, p.Status = catalog.PackageID(w.Package), w.status()
-	if p.Seller, err = d.sellers.get(w.Seller, seller.Parse); err != nil {
-		return p, invalid("seller_agent_url", err)
-	}
-	if err := p.ID.Validate(); err != nil {
-		return p, invalid("package_id", err)
-	}
-	if len(w.Labels) > catalog.MaxLabels {
-		return p, invalid("fcap_keys", errors.New("holds too many labels"))
-	}
-	for _, raw := range w.Labels {
-		label, err := d.labels.get(raw, policy.ParseLabel)
-		if err != nil {
-			return p, invalid("fcap_keys", err)
-		}
-		p.Labels = append(p.Labels, label)
-	}
-	return p, nil
+	return w.Change, nil
 }

@@ -18,6 +18,7 @@ type Decoder struct {
 
 	exposure wireExposure
 	cap      wireCap
+	change   wireChange
 }
 
 // wire is an event as it arrived, before its fields are checked. Both formats

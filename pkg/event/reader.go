@@ -41,8 +41,8 @@ func whole(f float64) (number, error) {
 	return number(f), nil
 }
 
-// reader takes MessagePack values off one record. It allocates nothing on the
-// word of a length that the record claims. After an error it returns zeros.
+// reader takes MessagePack values off one record. It allocates nothing for a
+// length that the record only claims. After an error it returns zeros.
 type reader struct {
 	data    []byte
 	source  bytes.Reader
@@ -105,7 +105,7 @@ func list[T any](r *reader, into []T, read func(*reader) T) []T {
 // text reads a str, a bin or nil.
 func (r *reader) text() text { return r.take(r.length((*msgpack.Decoder).DecodeBytesLen)) }
 
-// take passes over n bytes that length has vouched for, and returns them.
+// take passes over n bytes that length has checked are there, and returns them.
 func (r *reader) take(n int) []byte {
 	start := len(r.data) - r.source.Len()
 	_, _ = r.source.Seek(int64(n), io.SeekCurrent) // Forward from here cannot fail.
@@ -127,15 +127,14 @@ func (r *reader) number() (n number) {
 	return n
 }
 
-// flag reads a boolean, and gives nil for nil.
-func (r *reader) flag() *bool {
+// flag reads a boolean, or nil, for which it returns fallback.
+func (r *reader) flag(fallback bool) (value bool) {
 	if r.peek() == msgpcode.Nil || r.err != nil {
 		r.skip()
-		return nil
+		return fallback
 	}
-	var value bool
 	value, r.err = r.decoder.DecodeBool()
-	return &value
+	return value
 }
 
 // skip passes over one value. Unlike the library's Skip it does not recurse,

@@ -10,19 +10,17 @@ import (
 const MaxImpressions = 10_000
 
 // Policy limits the impressions of one label. It has a maximum, a cooldown or both.
+//
+// Its tags are the one definition of its fields. Topic records, catalog files and
+// flags follow them at run time, and `make docs` writes the schemas from them.
 type Policy struct {
-	// Window is the time in which Max impressions are allowed.
-	Window Window `json:"window,omitzero"`
-	// Max is the most impressions in the window, or zero for no maximum.
-	Max int `json:"max_impression_count,omitempty"`
-	// Suppress is a cooldown after each impression, exact to the second.
-	Suppress Window `json:"suppress,omitzero"`
-	// TimeZone is the IANA zone in which days, weeks and months begin. Empty is UTC.
-	TimeZone string `json:"time_zone,omitempty"`
-	// StartsAt and EndsAt bound a Campaign window, which holds its start but not its end.
-	StartsAt time.Time `json:"starts_at,omitzero"`
-	EndsAt   time.Time `json:"ends_at,omitzero"`
-	Status   Status    `json:"active"`
+	Max      int       `json:"max_impression_count,omitempty" doc:"The most impressions in the window. A policy with only a cooldown leaves it out, or gives 0 and no window."`
+	Window   Window    `json:"window,omitzero" doc:"The time in which the maximum holds, such as 1d, 7d, 120m, 2w, 1mo or campaign."`
+	Suppress Window    `json:"suppress,omitzero" doc:"A cooldown after each impression, such as 30m, in seconds up to weeks."`
+	TimeZone string    `json:"time_zone,omitempty" doc:"IANA zone in which days, weeks and months begin. Default: UTC."`
+	StartsAt time.Time `json:"starts_at,omitzero" doc:"Start of a campaign window, such as 2027-03-01T00:00:00Z."`
+	EndsAt   time.Time `json:"ends_at,omitzero" doc:"The first moment after a campaign window."`
+	Status   Status    `json:"active" doc:"False switches the policy off. Its impressions are still counted."`
 }
 
 // Equal reports whether two policies say the same.
@@ -54,6 +52,17 @@ func (p Policy) Validate() error {
 		if err := check.run(); err != nil {
 			return &FieldError{check.field, err}
 		}
+	}
+	return nil
+}
+
+// ValidateGivenMax is for a policy in which someone wrote a maximum, which a
+// Policy cannot tell from none if it is 0. Whoever writes 0 for a window wants no
+// impressions, and would get any number.
+func (p Policy) ValidateGivenMax() error {
+	if p.Max == 0 && p.Window != (Window{}) {
+		return &FieldError{"max_impression_count", fmt.Errorf(
+			"the maximum is from 1 to %d, not 0: leave it out for none, or pause the packages to stop delivery", MaxImpressions)}
 	}
 	return nil
 }

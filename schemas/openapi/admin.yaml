@@ -28,6 +28,7 @@ paths:
                 properties:
                   revision: { $ref: "#/components/schemas/Revision" }
                   policies: { type: array, items: { $ref: "#/components/schemas/Policy" } }
+                  descriptions: { type: object, description: "Each policy in words, by label.", additionalProperties: { type: string } }
                   next: { type: string, description: The parameter `after` of the next page. }
         default: { $ref: "#/components/responses/Error" }
   /v1/policies/{fcap_key}:
@@ -116,7 +117,7 @@ paths:
         default: { $ref: "#/components/responses/Error" }
     post:
       operationId: applyCatalog
-      summary: Make the catalog match the body. Every entry is checked first, and only differences are written.
+      summary: Make the catalog match the body. All of it is checked first, and only differences are written.
       parameters:
         - { name: prune, in: query, description: Delete what the body does not list. Refused for an empty body., schema: { type: boolean, default: false } }
         - { name: dry_run, in: query, description: Change nothing., schema: { type: boolean, default: false } }
@@ -136,7 +137,7 @@ paths:
                 properties:
                   revision: { $ref: "#/components/schemas/Revision" }
                   changed: { type: boolean }
-                  unlisted: { type: integer, description: How many entries prune would have deleted. }
+                  unlisted: { type: integer, description: How many policies and packages prune would have deleted. }
                   edits:
                     type: array
                     items:
@@ -472,24 +473,26 @@ components:
       type: object
       description: A maximum with its window, a cooldown, or both. fcap_key may be left out where the path gives it.
       additionalProperties: false
+      # make docs writes these properties from api.Policy.
       properties:
-        fcap_key: { $ref: "#/components/schemas/Label" }
-        max_impression_count: { type: integer, minimum: 1, maximum: 10000 }
-        window: { $ref: "#/components/schemas/Window" }
-        suppress: { $ref: "#/components/schemas/Window" }
-        time_zone: { type: string, example: Europe/Berlin }
-        starts_at: { type: string, format: date-time }
-        ends_at: { type: string, format: date-time }
-        active: { type: boolean, default: true }
+        "fcap_key": { "description": "The label whose impressions the policy limits.", "allOf": [{ "$ref": "#/components/schemas/Label" }] }
+        "max_impression_count": { "description": "The most impressions in the window. A policy with only a cooldown leaves it out, or gives 0 and no window.", "type": "integer", "minimum": 0, "maximum": 10000 }
+        "window": { "description": "The time in which the maximum holds, such as 1d, 7d, 120m, 2w, 1mo or campaign.", "allOf": [{ "$ref": "#/components/schemas/Window" }] }
+        "suppress": { "description": "A cooldown after each impression, such as 30m, in seconds up to weeks.", "allOf": [{ "$ref": "#/components/schemas/Window" }] }
+        "time_zone": { "description": "IANA zone in which days, weeks and months begin. Default: UTC.", "type": "string" }
+        "starts_at": { "description": "Start of a campaign window, such as 2027-03-01T00:00:00Z.", "type": "string", "format": "date-time" }
+        "ends_at": { "description": "The first moment after a campaign window.", "type": "string", "format": "date-time" }
+        "active": { "description": "False switches the policy off. Its impressions are still counted.", "type": "boolean", "default": true }
     Package:
       type: object
       additionalProperties: false
       required: [seller_agent_url, package_id, fcap_keys]
+      # make docs writes these properties from catalog.Package.
       properties:
-        seller_agent_url: { type: string, maxLength: 2048 }
-        package_id: { type: string, minLength: 1, maxLength: 256 }
-        fcap_keys: { type: array, maxItems: 64, items: { $ref: "#/components/schemas/Label" } }
-        active: { type: boolean, default: true }
+        "seller_agent_url": { "description": "The seller's agent URL. It is put in AdCP's canonical form, and a bare host gets https://.", "type": "string", "minLength": 1, "maxLength": 2048 }
+        "package_id": { "description": "The seller's name for the package, with no control character, and no space at either end.", "type": "string", "minLength": 1, "maxLength": 256, "not": { "enum": ["*"] } }
+        "fcap_keys": { "description": "The labels that its impressions count toward.", "type": "array", "maxItems": 64, "items": { "$ref": "#/components/schemas/Label" } }
+        "active": { "description": "False makes the package ineligible for everyone.", "type": "boolean", "default": true }
     Inspection:
       type: object
       additionalProperties: false
@@ -555,6 +558,7 @@ components:
       properties:
         fcap_key: { $ref: "#/components/schemas/Label" }
         policy: { $ref: "#/components/schemas/Policy" }
+        policy_description: { type: string, example: "5 per 7d, cooldown 30m" }
         state: { type: string, enum: [capped, cooldown, free, paused, no_policy] }
         count: { type: integer, description: "Impressions in the window, or all of them if there is no maximum." }
         count_linked: { type: integer, description: How many of them count through an identity that was not asked about. }
@@ -588,6 +592,10 @@ components:
         longer: { $ref: "#/components/schemas/Estimate" }
         shorter: { $ref: "#/components/schemas/Estimate" }
         labels_touched: { type: integer }
+        descriptions:
+          type: array
+          description: For each change of a list, its policy or package in words. A side is absent where there is none.
+          items: { type: object, additionalProperties: false, properties: { before: { type: string }, after: { type: string } } }
         labels:
           type: array
           maxItems: 100
@@ -619,6 +627,7 @@ components:
           properties:
             fcap_key: { $ref: "#/components/schemas/Label" }
             policy: { $ref: "#/components/schemas/Policy" }
+            policy_description: { type: string }
             at: { type: string, format: date-time }
             revision: { $ref: "#/components/schemas/Revision" }
             from: { type: string, format: date }

@@ -53,7 +53,7 @@ func (s *Source) warn() {
 	}
 	for i, p := range s.File.Packages {
 		add := func(field, format string, args ...any) {
-			s.Warnings = append(s.Warnings, Problem{lineOf(s.entries[Packages][i], field), field, fmt.Sprintf(format, args...)})
+			s.Warnings = append(s.Warnings, problemAt(lineOf(s.nodes[Packages][i], field), field, fmt.Sprintf(format, args...)))
 		}
 		if id := string(p.ID); disguised.MatchString(id) || !norm.NFC.IsNormalString(id) {
 			add("package_id", "%+q has a look-alike character, and must match the seller's id byte for byte: retype it", id)

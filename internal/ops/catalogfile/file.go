@@ -30,7 +30,7 @@ const (
 	Packages Section = "packages"
 )
 
-// Fault is what is wrong with one entry of a file.
+// Fault is what is wrong with one policy or package of a file.
 type Fault struct {
 	Section Section
 	Index   int
@@ -38,7 +38,7 @@ type Fault struct {
 	Err error
 }
 
-// Check lists the entries that must not be put into s.
+// Check lists the policies and packages that must not be put into s.
 func Check(f api.File, s *catalog.Snapshot, retention policy.Retention) []Fault {
 	var faults []Fault
 	labels := make(map[policy.Label]bool, len(f.Policies))
@@ -67,7 +67,7 @@ func Check(f api.File, s *catalog.Snapshot, retention policy.Retention) []Fault 
 
 func clash(ref, earlier catalog.Ref) error {
 	if ref == earlier {
-		return fmt.Errorf("%s of %s is already listed above: give it one entry, with all its labels", ref.ID, ref.Seller)
+		return fmt.Errorf("%s of %s is already listed above: list it once, with all its labels", ref.ID, ref.Seller)
 	}
 	return fmt.Errorf("%s would have the same name in the logs as %s of %s: choose another id", ref.ID, earlier.ID, earlier.Seller)
 }
@@ -107,10 +107,6 @@ func Changes(f api.File, s *catalog.Snapshot, prune bool) []catalog.Change {
 	return changes
 }
 
-// Faults that only a reader can see, because the zero value of the field is valid.
-var (
-	ErrZeroMax = &policy.FieldError{Field: "max_impression_count", Err: fmt.Errorf(
-		"the maximum is from 1 to %d, not 0: leave it out for none, or pause the packages to stop delivery", policy.MaxImpressions)}
-	ErrNoLabels = &policy.FieldError{Field: "fcap_keys", Err: errors.New(
-		"is missing: list the package's labels, or write [] for a package that nothing caps")}
-)
+// ErrNoLabels is for a package whose labels were left out. A catalog.Package cannot tell that from an empty list.
+var ErrNoLabels = &policy.FieldError{Field: "fcap_keys", Err: errors.New(
+	"is missing: list the package's labels, or write [] for a package that nothing caps")}

@@ -67,9 +67,9 @@ func written(file api.File) string {
 
 func TestTheSampleIsReadAsItIsWritten(t *testing.T) {
 	const want = `{"version":1,"policies":[` +
-		`{"fcap_key":"advertiser:13","window":{"interval":7,"unit":"days"},"max_impression_count":1000,"time_zone":"Europe/Berlin","active":true},` +
-		`{"fcap_key":"campaign:42","window":{"interval":1,"unit":"days"},"max_impression_count":5,"suppress":{"interval":30,"unit":"minutes"},"active":true},` +
-		`{"fcap_key":"campaign:spring","window":{"interval":1,"unit":"campaign"},"max_impression_count":10,` +
+		`{"fcap_key":"advertiser:13","max_impression_count":1000,"window":{"interval":7,"unit":"days"},"time_zone":"Europe/Berlin","active":true},` +
+		`{"fcap_key":"campaign:42","max_impression_count":5,"window":{"interval":1,"unit":"days"},"suppress":{"interval":30,"unit":"minutes"},"active":true},` +
+		`{"fcap_key":"campaign:spring","max_impression_count":10,"window":{"interval":1,"unit":"campaign"},` +
 		`"starts_at":"2027-03-01T00:00:00Z","ends_at":"2027-03-29T00:00:00+02:00","active":false}],"packages":[` +
 		`{"seller_agent_url":"https://seller-a.example/","package_id":"pkg-42","fcap_keys":["campaign:42","advertiser:13"],"active":true},` +
 		`{"seller_agent_url":"https://seller-b.example/","package_id":"Frühling #1","fcap_keys":["campaign:spring"],"active":false}]}`
@@ -177,6 +177,7 @@ func TestTheSchemaAndTheReaderAgree(t *testing.T) {
 	for text, valid := range map[string]bool{
 		sample: true, string(must.Get(json.Marshal(clean))): true, written(clean): true, written(api.File{}): true,
 		edited("1d", "1mo"): true, edited("30m", "2 weeks"): true, edited("count: 1000", "count: 10000"): true,
+		edited("count: 5\n    window: 1d", "count: 0"): true, edited("count: 5", "count: 0"): false,
 		edited("30m", "1mo"): false, edited("30m", "{interval: 1, unit: months}"): false, edited("1d", "0d"): false,
 		edited("count: 1000", "count: 10001"): false, edited("    window: 1d\n", ""): false, edited("suppress", "cooldown"): false,
 		edited("pkg-42", `"*"`): false, edited("pkg-42", strings.Repeat("p", catalog.MaxPackageIDLength+1)): false,

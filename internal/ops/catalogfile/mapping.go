@@ -20,7 +20,7 @@ type mapping struct {
 func readMapping(node *yaml.Node, what string, names ...string) (*mapping, error) {
 	m := &mapping{node: node, fields: make(map[string]*yaml.Node, len(names))}
 	if node.Kind != yaml.MappingNode {
-		return nil, Problem{node.Line, "", fmt.Sprintf("%s is a mapping with the fields %s", what, strings.Join(names, ", "))}
+		return nil, problemAt(node.Line, "", fmt.Sprintf("%s is a mapping with the fields %s", what, strings.Join(names, ", ")))
 	}
 	// Anchors can refer to themselves, or multiply.
 	merges := 16
@@ -40,9 +40,9 @@ func (m *mapping) add(node *yaml.Node, names []string, merges *int) error {
 			bases = append(bases, value)
 		case strings.HasPrefix(name, "x-"):
 		case !slices.Contains(names, name):
-			return Problem{key.Line, key.Value, "is not a field; the fields here are " + strings.Join(names, ", ")}
+			return problemAt(key.Line, key.Value, "is not a field; the fields here are "+strings.Join(names, ", "))
 		case slices.Contains(own, name):
-			return Problem{key.Line, name, "is given twice"}
+			return problemAt(key.Line, name, "is given twice")
 		default:
 			if own = append(own, name); m.fields[name] == nil {
 				m.fields[name] = value
@@ -51,7 +51,7 @@ func (m *mapping) add(node *yaml.Node, names []string, merges *int) error {
 	}
 	for _, base := range bases {
 		if *merges--; *merges < 0 || resolve(base).Kind != yaml.MappingNode {
-			return Problem{node.Line, "<<", "takes mappings, and at most 16 in all"}
+			return problemAt(node.Line, "<<", "takes mappings, and at most 16 in all")
 		}
 		if err := m.add(resolve(base), names, merges); err != nil {
 			return err
@@ -62,7 +62,7 @@ func (m *mapping) add(node *yaml.Node, names []string, merges *int) error {
 
 func (m *mapping) fail(name, format string, args ...any) {
 	if m.err == nil {
-		m.err = Problem{lineOf(m.node, name), name, fmt.Sprintf(format, args...)}
+		m.err = problemAt(lineOf(m.node, name), name, fmt.Sprintf(format, args...))
 	}
 }
 
@@ -102,7 +102,7 @@ func (m *mapping) list(name string) []*yaml.Node {
 		return nil
 	}
 	if node.Kind != yaml.SequenceNode {
-		m.fail(name, "must be a list, with a dash before each entry")
+		m.fail(name, "must be a list, with a dash before each item")
 		return nil
 	}
 	return node.Content

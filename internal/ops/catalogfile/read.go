@@ -25,18 +25,16 @@ const MaxSize = 64 << 20
 
 // Problem is something to mend at one line of a file.
 type Problem struct { //nolint:errname // A warning is one too.
-	Line    int    `json:"line"`
-	Field   string `json:"field,omitempty"`
-	Message string `json:"message"`
+	Line int `json:"line"`
+	api.Problem
+}
+
+func problemAt(line int, field, message string) Problem {
+	return Problem{line, api.Problem{Field: field, Message: message}}
 }
 
 // Error gives the field and the message, without the line.
-func (p Problem) Error() string {
-	if p.Field == "" {
-		return p.Message
-	}
-	return p.Field + ": " + p.Message
-}
+func (p Problem) Error() string { return p.String() }
 
 // Source is a file as it was read.
 type Source struct {
@@ -47,8 +45,8 @@ type Source struct {
 	// Warnings are valid, but unlikely to be meant.
 	Warnings []Problem
 
-	// entries holds the node of each of File's policies and packages.
-	entries map[Section][]*yaml.Node
+	// nodes holds the node of each of File's policies and packages.
+	nodes map[Section][]*yaml.Node
 }
 
 // Read reads and checks a catalog in YAML or JSON, in UTF-8 or in UTF-16 with a
@@ -66,14 +64,14 @@ func Read(r io.Reader, retention policy.Retention) (*Source, error) {
 	case !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0:
 		return nil, errors.New("the file is not UTF-8 text: save it as UTF-8")
 	}
-	s := &Source{File: api.File{Version: api.FileVersion, Policies: []api.Policy{}, Packages: []catalog.Package{}}, entries: map[Section][]*yaml.Node{}}
+	s := &Source{File: api.File{Version: api.FileVersion, Policies: []api.Policy{}, Packages: []catalog.Package{}}, nodes: map[Section][]*yaml.Node{}}
 	if root := parseJSON(text); root != nil {
 		s.readDocument(root)
 	} else if err := s.readYAML(text); err != nil {
 		return nil, err
 	}
 	for _, fault := range Check(s.File, &catalog.Snapshot{}, retention) {
-		s.note(s.entries[fault.Section][fault.Index], fault.Err)
+		s.note(s.nodes[fault.Section][fault.Index], fault.Err)
 	}
 	slices.SortStableFunc(s.Problems, func(a, b Problem) int { return cmp.Compare(a.Line, b.Line) })
 	s.warn()
@@ -81,24 +79,24 @@ func Read(r io.Reader, retention policy.Retention) (*Source, error) {
 }
 
 // Locate turns a fault that the management API found, at a field such as
-// "policies[3].window", into a Problem. Its Line is zero if the file has no such entry.
+// "policies[3].window", into a Problem. Its Line is zero if the file has no such policy or package.
 func (s *Source) Locate(field, message string) Problem {
 	section, rest, _ := strings.Cut(field, "[")
 	index, name, _ := strings.Cut(rest, "].")
-	entries := s.entries[Section(section)]
-	if i, err := strconv.Atoi(index); err == nil && i >= 0 && i < len(entries) {
-		return Problem{lineOf(entries[i], name), name, message}
+	items := s.nodes[Section(section)]
+	if i, err := strconv.Atoi(index); err == nil && i >= 0 && i < len(items) {
+		return problemAt(lineOf(items[i], name), name, message)
 	}
-	return Problem{0, field, message}
+	return problemAt(0, field, message)
 }
 
-// note records an error in an entry, at the line of its field if it names one.
-func (s *Source) note(entry *yaml.Node, err error) {
+// note records an error in an item, at the line of its field if it names one.
+func (s *Source) note(item *yaml.Node, err error) {
 	problem, placed := errors.AsType[Problem](err)
 	if fault, ok := errors.AsType[*policy.FieldError](err); ok {
-		problem = Problem{lineOf(entry, fault.Field), fault.Field, fault.Err.Error()}
+		problem = problemAt(lineOf(item, fault.Field), fault.Field, fault.Err.Error())
 	} else if !placed {
-		problem = Problem{entry.Line, "", err.Error()}
+		problem = problemAt(item.Line, "", err.Error())
 	}
 	s.Problems = append(s.Problems, problem)
 }
@@ -128,24 +126,24 @@ func (s *Source) readDocument(root *yaml.Node) {
 	if version := top.text("version"); version != "" && strings.TrimSuffix(version, ".0") != strconv.Itoa(api.FileVersion) {
 		top.fail("version", "this program reads version %d, not %s", api.FileVersion, version)
 	}
-	s.File.Policies = readEntries(s, s.File.Policies, Policies, top.list("policies"), readPolicy)
-	s.File.Packages = readEntries(s, s.File.Packages, Packages, top.list("packages"), readPackage)
+	s.File.Policies = readItems(s, s.File.Policies, Policies, top.list("policies"), readPolicy)
+	s.File.Packages = readItems(s, s.File.Packages, Packages, top.list("packages"), readPackage)
 	if top.err != nil {
 		s.note(root, top.err)
 	}
 }
 
-func readEntries[T any](s *Source, into []T, section Section, nodes []*yaml.Node, read func(*yaml.Node) (T, error)) []T {
+func readItems[T any](s *Source, into []T, section Section, nodes []*yaml.Node, read func(*yaml.Node) (T, error)) []T {
 	for _, node := range nodes {
 		if node = resolve(node); isNull(node) {
 			continue
 		}
-		entry, err := read(node)
+		item, err := read(node)
 		if err != nil {
 			s.note(node, err)
 			continue
 		}
-		into, s.entries[section] = append(into, entry), append(s.entries[section], node)
+		into, s.nodes[section] = append(into, item), append(s.nodes[section], node)
 	}
 	return into
 }

@@ -4,47 +4,74 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"reflect"
 	"strconv"
 	"strings"
 	"time"
 
+	"example.com/capline/internal/support/jsonfield"
 	"example.com/capline/internal/support/walltime"
 	"example.com/capline/pkg/policy"
+	"example.com/capline/pkg/seller"
 )
 
-// PolicyText is a policy as people type it, in a file or on a command line.
-// An empty field is left out.
-type PolicyText struct {
-	Max, Window, Suppress, TimeZone, StartsAt, EndsAt string
-}
+// Text is a policy or a package as people type it, in a file or on a command
+// line: each value under its field's name in JSON. An empty value is left out.
+type Text map[string]string
 
-// Policy reads and validates the policy. Any error is a *policy.FieldError.
-func (t PolicyText) Policy(status policy.Status) (policy.Policy, error) {
-	p := policy.Policy{TimeZone: t.TimeZone, Status: status}
-	err := cmp.Or(
-		parseInto(&p.Max, "max_impression_count", t.Max, parseCount),
-		parseInto(&p.Window, "window", t.Window, policy.ParseWindow),
-		parseInto(&p.Suppress, "suppress", t.Suppress, policy.ParseWindow))
-	if err != nil {
-		return p, err
+// Policy reads and validates a policy. Any error is a *policy.FieldError.
+func (t Text) Policy() (p policy.Policy, err error) {
+	if err = t.Fill(&p); err == nil && t["max_impression_count"] != "" {
+		err = p.ValidateGivenMax()
 	}
-	if t.Max != "" && p.Max == 0 {
-		return p, ErrZeroMax
-	}
-	err = cmp.Or(parseInto(&p.StartsAt, "starts_at", t.StartsAt, t.parseStart), parseInto(&p.EndsAt, "ends_at", t.EndsAt, t.parseEnd))
 	return p, cmp.Or(err, p.Validate())
 }
 
-func parseInto[T any](target *T, field, text string, parse func(string) (T, error)) error {
-	if text == "" {
-		return nil
+// Fill sets those fields of the struct at target that t has. Any error is a *policy.FieldError.
+func (t Text) Fill(target any) error {
+	parent := reflect.ValueOf(target).Elem()
+	for _, f := range jsonfield.Of(parent.Type()) {
+		if t[f.Name] == "" {
+			continue
+		}
+		if err := t.parse(f.Name, f.In(parent)); err != nil {
+			return &policy.FieldError{Field: f.Name, Err: err}
+		}
 	}
-	value, err := parse(text)
-	if err != nil {
-		return &policy.FieldError{Field: field, Err: err}
-	}
-	*target = value
 	return nil
+}
+
+func (t Text) parse(name string, into reflect.Value) (err error) {
+	text := t[name]
+	switch target := into.Addr().Interface().(type) {
+	case *int:
+		*target, err = parseCount(text)
+	case *bool:
+		*target, err = parseBool(text)
+	case *policy.Status:
+		var active bool
+		active, err = parseBool(text)
+		*target = policy.StatusOf(active)
+	case *policy.Window:
+		*target, err = policy.ParseWindow(text)
+	case *seller.URL:
+		*target, err = seller.Parse(text)
+	case *time.Time:
+		*target, err = parseTime(text, loadZone(t["time_zone"]), name == "ends_at")
+	default:
+		into.SetString(text)
+	}
+	return err
+}
+
+func parseBool(text string) (bool, error) {
+	switch strings.ToLower(text) {
+	case "true", "yes", "on", "y", "1":
+		return true, nil
+	case "false", "no", "off", "n", "0":
+		return false, nil
+	}
+	return false, fmt.Errorf("must be true or false, not %q", text)
 }
 
 // loadZone leaves a wrong name for Policy.Validate to refuse.
@@ -64,29 +91,21 @@ func parseCount(text string) (int, error) {
 	return n, nil
 }
 
-// parseTime reads a time, in the policy's zone unless it has an offset. A date is its first moment.
-func parseTime(text string, zone *time.Location) (t time.Time, dateAlone bool, err error) {
-	t, err = walltime.Parse(text, zone)
-	if dateAlone = errors.Is(err, walltime.ErrDateAlone); dateAlone {
+// parseTime reads a time, which is in zone unless it has an offset. A date alone
+// is its first moment. As an end it is refused: a planner means the campaign's
+// last day by it, and a program the first day after.
+func parseTime(text string, zone *time.Location, isEnd bool) (time.Time, error) {
+	t, err := walltime.Parse(text, zone)
+	dateAlone := errors.Is(err, walltime.ErrDateAlone)
+	if dateAlone {
 		t, err = walltime.Parse(text+" 00:00", zone)
 	}
-	if err != nil {
-		return t, dateAlone, fmt.Errorf("%q: %w", text, err)
+	switch {
+	case err != nil:
+		return t, fmt.Errorf("%q: %w", text, err)
+	case dateAlone && isEnd:
+		return t, fmt.Errorf("%s may be the last day or the day after: write %s 00:00 to include it, or %s 00:00 to end before it",
+			text, t.AddDate(0, 0, 1).Format(time.DateOnly), t.Format(time.DateOnly))
 	}
-	return t, dateAlone, nil
-}
-
-func (t PolicyText) parseStart(text string) (time.Time, error) {
-	start, _, err := parseTime(text, loadZone(t.TimeZone))
-	return start, err
-}
-
-// parseEnd refuses a bare date: to a planner it is the campaign's last day, and to a program the first day after.
-func (t PolicyText) parseEnd(text string) (time.Time, error) {
-	end, dateAlone, err := parseTime(text, loadZone(t.TimeZone))
-	if err == nil && dateAlone {
-		err = fmt.Errorf("%s may be the last day or the day after: write %s 00:00 to include it, or %s 00:00 to end before it",
-			text, end.AddDate(0, 0, 1).Format(time.DateOnly), end.Format(time.DateOnly))
-	}
-	return end, err
+	return t, nil
 }

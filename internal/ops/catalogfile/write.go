@@ -2,81 +2,77 @@ package catalogfile
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"io"
+	"reflect"
 	"slices"
-	"time"
 
 	"go.yaml.in/yaml/v3"
 
+	"example.com/capline/internal/support/jsonfield"
 	"example.com/capline/pkg/api"
-	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/policy"
-	"example.com/capline/pkg/seller"
 )
 
-type writtenPolicy struct {
-	Label    policy.Label `yaml:"fcap_key"`
-	Max      int          `yaml:"max_impression_count,omitempty"`
-	Window   string       `yaml:"window,omitempty"`
-	Suppress string       `yaml:"suppress,omitempty"`
-	TimeZone string       `yaml:"time_zone,omitempty"`
-	StartsAt time.Time    `yaml:"starts_at,omitempty"`
-	EndsAt   time.Time    `yaml:"ends_at,omitempty"`
-	Active   *bool        `yaml:"active,omitempty"`
-}
-
-type writtenPackage struct {
-	Seller seller.URL        `yaml:"seller_agent_url"`
-	ID     catalog.PackageID `yaml:"package_id"`
-	Labels []policy.Label    `yaml:"fcap_keys,flow"`
-	Active *bool             `yaml:"active,omitempty"`
-}
-
-// WriteYAML writes the file as Read reads it, and leaves out what is the default.
+// WriteYAML writes a file as Read reads it, and leaves out what is the default.
 func WriteYAML(w io.Writer, f api.File) error {
 	// A bufio.Writer keeps its first error for Flush.
 	out := bufio.NewWriter(w)
 	fmt.Fprintf(out, "version: %d\n", api.FileVersion)
-	err := writeSection(out, Policies, f.Policies, func(p api.Policy) writtenPolicy {
-		return writtenPolicy{p.Label, p.Max, p.Window.String(), p.Suppress.String(), p.TimeZone, p.StartsAt, p.EndsAt, unlessActive(p.Status)}
-	})
-	if err != nil {
-		return err
-	}
-	err = writeSection(out, Packages, f.Packages, func(p catalog.Package) writtenPackage {
-		return writtenPackage{p.Seller, p.ID, p.Labels, unlessActive(p.Status)}
-	})
-	if err != nil {
-		return err
-	}
-	return out.Flush()
+	return cmp.Or(writeSection(out, Policies, f.Policies), writeSection(out, Packages, f.Packages), out.Flush())
 }
 
-func unlessActive(status policy.Status) *bool {
-	if status == policy.Active {
-		return nil
-	}
-	return new(false)
-}
-
-func writeSection[Entry, Written any](out *bufio.Writer, section Section, entries []Entry, convert func(Entry) Written) error {
-	if len(entries) == 0 {
+func writeSection[T any](out *bufio.Writer, section Section, items []T) error {
+	if len(items) == 0 {
 		fmt.Fprintf(out, "%s: []\n", section)
 		return nil
 	}
 	fmt.Fprintf(out, "%s:\n", section)
-	// The encoder holds on to a whole document, at kilobytes for each entry.
-	for chunk := range slices.Chunk(entries, 16) {
-		written := make([]Written, len(chunk))
-		for i, entry := range chunk {
-			written[i] = convert(entry)
+	// The encoder keeps the order of a struct's fields, and sorts a map's. So each item is copied into a struct with yaml tags.
+	fields := jsonfield.Of(reflect.TypeFor[T]())
+	tagged := make([]reflect.StructField, len(fields))
+	for i, f := range fields {
+		options := ",omitempty"
+		if f.Type.Kind() == reflect.Slice {
+			options = ",flow"
 		}
-		text, err := yaml.Marshal(written)
+		tagged[i] = reflect.StructField{Name: fmt.Sprint("F", i), Type: reflect.TypeFor[any](), Tag: reflect.StructTag(`yaml:"` + f.Name + options + `"`)}
+	}
+	listType := reflect.SliceOf(reflect.StructOf(tagged))
+	// The encoder holds on to a whole document, at kilobytes for each item.
+	for chunk := range slices.Chunk(items, 16) {
+		list := reflect.MakeSlice(listType, len(chunk), len(chunk))
+		for n, item := range chunk {
+			for i, f := range fields {
+				if value := asTyped(f, reflect.ValueOf(item)); value != nil {
+					list.Index(n).Field(i).Set(reflect.ValueOf(value))
+				}
+			}
+		}
+		text, err := yaml.Marshal(list.Interface())
 		if err != nil {
 			return err
 		}
 		_, _ = out.Write(text) // Flush reports it.
 	}
 	return nil
+}
+
+// asTyped returns a field's value as people type it, or nil to leave it out.
+func asTyped(f jsonfield.Field, item reflect.Value) any {
+	if f.Omits(item) {
+		return nil
+	}
+	switch value := f.In(item).Interface().(type) {
+	case policy.Window:
+		return value.String()
+	case policy.Status:
+		if value == policy.Active {
+			return nil
+		}
+		return false
+	default:
+		return value
+	}
 }

@@ -107,6 +107,6 @@ func (c *applyCommand) describe(term *Terminal, applied api.Applied) {
 		term.Printf("%s (revision %d)\n", english.Sprintf("created %d, changed %d, deleted %d", created, changed, deleted), applied.Revision)
 	}
 	if applied.Unlisted > 0 {
-		term.Printf("kept %s that the file does not list (--prune deletes them)\n", counted(applied.Unlisted, "entry", "entries"))
+		term.Printf("kept %s that the file does not list (--prune deletes them)\n", counted(applied.Unlisted, "policy or package", "policies and packages"))
 	}
 }

@@ -21,7 +21,7 @@ func TestApplyShowsTheEffectFirstAndNamesLines(t *testing.T) {
 	run(t, 0, "\"newly_capped\": {\n      \"value\": 1", "apply", "-f", path, "--dry-run", "--json")
 	expectEligible(true)
 
-	run(t, 0, "created 1, changed 0, deleted 0 (revision 2)\nkept 1 entry", "apply", "-f", path, "--wait")
+	run(t, 0, "created 1, changed 0, deleted 0 (revision 2)\nkept 1 policy or package", "apply", "-f", path, "--wait")
 	expectEligible(false)
 	run(t, 0, "nothing to change", "apply", "--prune", file(run(t, 0, "package_id: pkg-42", "export")))
 }

@@ -61,6 +61,7 @@ const description = "Frequency caps for AdCP Trusted Match: run, manage and expl
 func Parser() (*kong.Kong, error) { return newParser(&root{}) }
 
 func newParser(commands *root, options ...kong.Option) (*kong.Kong, error) {
+	commands.addFieldFlags()
 	help := kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true})
 	return kong.New(commands, append(append(app.Options("capline", description), help), options...)...)
 }

@@ -29,10 +29,10 @@ func (c *historyCommand) Run(ctx context.Context, term *Terminal) error {
 	return ask(term, c.apiFlags, func(client *adminclient.Client) (api.HistoryPage, error) { return client.History(ctx, filter) },
 		func(page api.HistoryPage) {
 			rows := [][]string{{"REVISION", "TIME", "CHANGE", "NOW"}}
-			for _, entry := range page.Changes {
-				name, now := describeChange(entry.Change)
-				verb, _, _ := strings.Cut(string(entry.Kind), "_")
-				rows = append(rows, []string{strconv.FormatInt(int64(entry.Revision), 10), entry.At.Format(time.RFC3339), verb + " " + name, now})
+			for _, change := range page.Changes {
+				name, now := describeChange(change.Change)
+				verb, _, _ := strings.Cut(string(change.Kind), "_")
+				rows = append(rows, []string{strconv.FormatInt(int64(change.Revision), 10), change.At.Format(time.RFC3339), verb + " " + name, now})
 			}
 			if term.Table(rows...); page.Next != 0 {
 				term.Remarkf("for older changes, add --before %d", page.Next)

@@ -9,6 +9,7 @@ import (
 	"example.com/capline/internal/engine/insight"
 	"example.com/capline/pkg/adminclient"
 	"example.com/capline/pkg/api"
+	"example.com/capline/pkg/catalog"
 )
 
 type inspectCommand struct {
@@ -54,7 +55,7 @@ func standingTable(term *Terminal, labels []api.Standing) {
 	for _, s := range labels {
 		limit, zone, lifts, stored := "-", "", s.Until, "agrees"
 		if s.Policy != nil {
-			limit, zone = describePolicy(*s.Policy), s.Policy.TimeZone
+			limit, zone = s.Policy.Describe(), s.Policy.TimeZone
 		}
 		if s.State == api.Paused {
 			lifts = time.Time{}
@@ -87,7 +88,7 @@ func impressionTable(term *Terminal, in api.Inspection) {
 			row[1], row[2] = string(i.Seller), string(i.ID)
 		}
 		if len(i.Counts) > 0 {
-			row[4] = describeLabels(i.Counts)
+			row[4] = catalog.DescribeLabels(i.Counts)
 		}
 		rows = append(rows, row)
 	}

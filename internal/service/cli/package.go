@@ -33,21 +33,25 @@ func (a packageArguments) ref() catalog.Ref { return catalog.Ref{Seller: a.Selle
 func packageTable(term *Terminal, packages ...catalog.Package) {
 	rows := [][]string{{"SELLER", "PACKAGE", "STATE", "LABELS"}}
 	for _, p := range packages {
-		rows = append(rows, []string{string(p.Seller), string(p.ID), p.Status.String(), describeLabels(p.Labels)})
+		rows = append(rows, []string{string(p.Seller), string(p.ID), p.Status.String(), catalog.DescribeLabels(p.Labels)})
 	}
 	term.Table(rows...)
 }
 
 type packagePutCommand struct {
 	packageArguments `embed:""`
-	Labels           []string `arg:"" optional:"" name:"label" help:"The labels that its impressions count toward, such as campaign:42."`
-	NoLabels         bool     `env:"-" help:"Give it no labels, so that nothing caps it."`
-	Paused           bool     `env:"-" help:"Keep the package ineligible."`
+	Labels           []string   `arg:"" optional:"" name:"label" help:"The labels that its impressions count toward, such as campaign:42."`
+	NoLabels         bool       `env:"-" help:"Give it no labels, so that nothing caps it."`
+	Fields           fieldFlags `embed:""`
+	Paused           bool       `env:"-" help:"Keep the package ineligible."`
 	changeFlags      `embed:""`
 }
 
 func (c *packagePutCommand) Run(ctx context.Context, term *Terminal) error {
 	p := catalog.Package{Ref: c.ref(), Status: policy.StatusOf(!c.Paused)}
+	if err := c.Fields.text().Fill(&p); err != nil {
+		return err
+	}
 	for text := range strings.FieldsSeq(strings.ReplaceAll(strings.Join(c.Labels, " "), ",", " ")) {
 		p.Labels = append(p.Labels, policy.Label(text))
 	}
@@ -60,7 +64,7 @@ func (c *packagePutCommand) Run(ctx context.Context, term *Terminal) error {
 		if err == nil && lacksPolicies(ctx, client, p.Labels) {
 			term.Remarkf("Nothing caps this package yet: none of its labels has a policy. Check their spelling, or run `capline policy put`.")
 		}
-		return outcome, replacing(packageName(p.Ref), describePackage(old), describePackage(p), getErr, outcome), err
+		return outcome, replacing(packageName(p.Ref), old.Describe(), p.Describe(), getErr, outcome), err
 	})
 }
 

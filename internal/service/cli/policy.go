@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strconv"
 
-	"example.com/capline/internal/ops/catalogfile"
 	"example.com/capline/pkg/adminclient"
 	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/policy"
@@ -27,18 +26,14 @@ type labelArgument struct {
 
 // policyFlags describe a policy.
 type policyFlags struct {
-	Max      string `env:"-" placeholder:"N" help:"The most impressions in the window."`
-	Window   string `env:"-" help:"The window, such as 1d, 7d, 120m, 2w, 1mo or campaign."`
-	Suppress string `env:"-" placeholder:"WINDOW" help:"A cooldown after each impression, such as 30m."`
-	TimeZone string `env:"-" placeholder:"ZONE" help:"IANA zone in which days, weeks and months begin. Default: UTC."`
-	StartsAt string `env:"-" placeholder:"TIME" help:"Start of a campaign window, such as 2027-03-01T00:00:00Z."`
-	EndsAt   string `env:"-" placeholder:"TIME" help:"End of a campaign window."`
-	Paused   bool   `env:"-" help:"Keep the policy switched off."`
+	Fields fieldFlags `embed:""`
+	Paused bool       `env:"-" help:"Keep the policy switched off."`
 }
 
 func (f policyFlags) policy() (policy.Policy, error) {
-	text := catalogfile.PolicyText{Max: f.Max, Window: f.Window, Suppress: f.Suppress, TimeZone: f.TimeZone, StartsAt: f.StartsAt, EndsAt: f.EndsAt}
-	return text.Policy(policy.StatusOf(!f.Paused))
+	p, err := f.Fields.text().Policy()
+	p.Status = policy.StatusOf(!f.Paused)
+	return p, err
 }
 
 func policyTable(term *Terminal, policies ...api.Policy) {
@@ -49,7 +44,7 @@ func policyTable(term *Terminal, policies ...api.Policy) {
 			most = strconv.Itoa(p.Max)
 		}
 		rows = append(rows, []string{
-			string(p.Label), most, cmp.Or(describeWindow(p.Policy), "-"), cmp.Or(p.Suppress.String(), "-"), cmp.Or(p.TimeZone, "UTC"), p.Status.String(),
+			string(p.Label), most, cmp.Or(p.DescribeWindow(), "-"), cmp.Or(p.Suppress.String(), "-"), cmp.Or(p.TimeZone, "UTC"), p.Status.String(),
 		})
 	}
 	term.Table(rows...)
@@ -69,7 +64,7 @@ func (c *policyPutCommand) Run(ctx context.Context, term *Terminal) error {
 	return c.change(ctx, term, func(client *adminclient.Client) (api.Outcome, string, error) {
 		old, getErr := client.Policy(ctx, c.Label)
 		outcome, err := client.PutPolicy(ctx, c.Label, p)
-		return outcome, replacing("policy "+string(c.Label), describePolicy(old.Policy), describePolicy(p), getErr, outcome), err
+		return outcome, replacing("policy "+string(c.Label), old.Describe(), p.Describe(), getErr, outcome), err
 	})
 }
 

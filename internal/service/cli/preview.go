@@ -66,7 +66,7 @@ func (c *previewCommand) edit(ctx context.Context, client *adminclient.Client) (
 	} else if !isNotFound(err) {
 		return edit, err
 	}
-	described := c.policyFlags != policyFlags{Paused: c.Paused}
+	described := len(c.Fields.text()) > 0
 	switch {
 	case c.Delete && (described || c.Paused):
 		return edit, errors.New("--delete takes none of the flags that describe a policy")

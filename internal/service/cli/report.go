@@ -40,7 +40,7 @@ func (c *reportCommand) Run(ctx context.Context, term *Terminal) error {
 func showReport(term *Terminal, r api.Report) {
 	limit := "no policy"
 	if r.Policy != nil {
-		limit = describePolicy(*r.Policy)
+		limit = r.Policy.Describe()
 	}
 	term.Printf("%s (%s), %s to %s in %s\n\n", r.Label, limit, r.From, r.To, r.TimeZone)
 	term.Table(

@@ -28,7 +28,7 @@ const (
 func TestAPolicyIsPutReadAndDeleted(t *testing.T) {
 	server := startAPI(t)
 	server.expect("PUT /v1/policies/campaign:42", fiveADay, 200, `{"revision":1,"changed":true}`)
-	read := server.expect("GET /v1/policies/campaign:42", "", 200, `"max_impression_count":5,"active":true`)
+	read := server.expect("GET /v1/policies/campaign:42", "", 200, `"max_impression_count":5,"window":{"interval":1,"unit":"days"},"active":true`)
 	server.expect("PUT /v1/policies/campaign:42", read, 200, `{"revision":1,"changed":false}`)
 	server.expect("PUT /v1/policies/campaign:42", "\ufeff"+`{"suppress":{"interval":30,"unit":"minutes"},"active":false}`, 200, `"revision":2`)
 	server.expect("GET /v1/policies", "", 200, `[{"fcap_key":"campaign:42","suppress":{"interval":30,"unit":"minutes"},"active":false}]`)
@@ -220,8 +220,8 @@ func TestHistoryGoesBackThroughPagesAndFilters(t *testing.T) {
 		var got []catalog.Revision
 		for filter.Limit = 2; ; {
 			page := must.Get(server.History(t.Context(), filter))
-			for _, entry := range page.Changes {
-				got = append(got, entry.Revision)
+			for _, change := range page.Changes {
+				got = append(got, change.Revision)
 			}
 			if filter.Before = page.Next; page.Next == 0 {
 				break

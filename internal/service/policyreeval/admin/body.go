@@ -6,7 +6,6 @@ import (
 	"io"
 	"net/http"
 	"reflect"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -17,6 +16,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"example.com/capline/internal/ops/catalogfile"
+	"example.com/capline/internal/support/jsonfield"
 	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/policy"
 )
@@ -70,11 +70,11 @@ func explainJSON(err error) *api.Error {
 // expectation says what a field must be, without the names of Go's types.
 func expectation(wrong *strict.SemanticError) string {
 	if errors.Is(wrong.Err, strict.ErrUnknownName) {
-		return "is not a field; the fields here are " + strings.Join(fieldsOf(wrong.GoType), ", ")
+		return "is not a field; the fields here are " + strings.Join(jsonfield.Names(wrong.GoType), ", ")
 	}
 	t := wrong.GoType
 	switch {
-	case errors.Is(wrong.Err, errEmptyEntries):
+	case errors.Is(wrong.Err, errEmptyItems):
 		return wrong.Err.Error()
 	case t == reflect.TypeFor[time.Time]():
 		return "must be a time in RFC 3339, such as 2027-03-01T00:00:00Z"
@@ -88,20 +88,10 @@ func expectation(wrong *strict.SemanticError) string {
 		return "must be a list"
 	case t.Kind() == reflect.Struct && wrong.JSONPointer == "":
 		return "the body must be a JSON object"
-	case t.Kind() == reflect.Struct && len(fieldsOf(t)) > 0:
-		return "must be an object with " + strings.Join(fieldsOf(t), ", ")
+	case t.Kind() == reflect.Struct && len(jsonfield.Names(t)) > 0:
+		return "must be an object with " + strings.Join(jsonfield.Names(t), ", ")
 	}
 	return "must be a string"
-}
-
-func fieldsOf(t reflect.Type) []string {
-	var names []string
-	for _, field := range reflect.VisibleFields(t) {
-		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && !slices.Contains(names, name) {
-			names = append(names, name)
-		}
-	}
-	return names
 }
 
 // fieldAt writes /packages/3/fcap_keys as packages[3].fcap_keys.

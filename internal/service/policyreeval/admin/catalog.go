@@ -71,27 +71,27 @@ func editOf(before *catalog.Snapshot, c catalog.Change) api.Edit {
 }
 
 type catalogBody struct {
-	Version  int                    `json:"version"`
-	Policies entryList[policyBody]  `json:"policies"`
-	Packages entryList[packageBody] `json:"packages"`
+	Version  int                   `json:"version"`
+	Policies itemList[policyBody]  `json:"policies"`
+	Packages itemList[packageBody] `json:"packages"`
 }
 
-// entryList is a list that stops at a flood of entries too short to be valid:
+// itemList is a list of policies or packages. It refuses a long run of items that are too short to be valid:
 // each {} would take fifty times its size in memory, and as much for its fault.
-type entryList[T any] []T
+type itemList[T any] []T
 
-var errEmptyEntries = errors.New("most entries are empty, or nearly so: give each its fields")
+var errEmptyItems = errors.New("most items are empty, or nearly so: give each its fields")
 
-func (l *entryList[T]) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+func (l *itemList[T]) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	if decoder.PeekKind() != '[' {
 		return strict.UnmarshalDecode(decoder, (*[]T)(l))
 	}
-	// The shortest valid entry has over 50 bytes.
+	// The shortest valid item has over 50 bytes.
 	const leastSize = 32
 	_, err := decoder.ReadToken()
 	for err == nil && decoder.PeekKind() != ']' {
 		if int64(len(*l)-maxProblems)*leastSize > decoder.InputOffset() {
-			return errEmptyEntries
+			return errEmptyItems
 		}
 		*l = append(*l, *new(T))
 		err = strict.UnmarshalDecode(decoder, &(*l)[len(*l)-1])
@@ -102,7 +102,7 @@ func (l *entryList[T]) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	return err
 }
 
-// decodeCatalog reads a body that is a whole catalog, and checks every entry.
+// decodeCatalog reads a body that is a whole catalog, and checks all of it.
 func (s *Server) decodeCatalog(r *request) (api.File, error) {
 	body, err := decodeUpTo[catalogBody](r, MaxCatalogBody)
 	if err != nil {

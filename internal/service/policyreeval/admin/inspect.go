@@ -25,5 +25,11 @@ func (s *Server) inspect(r *request) (api.Inspection, error) {
 	if err != nil {
 		return api.Inspection{}, err
 	}
-	return s.deps.Insight.Inspect(r.Context(), r.catalog, insight.Question{Identities: keys, Limit: int(limit)})
+	found, err := s.deps.Insight.Inspect(r.Context(), r.catalog, insight.Question{Identities: keys, Limit: int(limit)})
+	for i, standing := range found.Labels {
+		if standing.Policy != nil {
+			found.Labels[i].Description = standing.Policy.Describe()
+		}
+	}
+	return found, err
 }

@@ -1,7 +1,6 @@
 package admin
 
 import (
-	"example.com/capline/internal/ops/catalogfile"
 	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/policy"
@@ -19,7 +18,8 @@ func listPolicies(r *request) (api.PolicyPage, error) {
 	if err != nil {
 		return api.PolicyPage{}, err
 	}
-	page, matches := api.PolicyPage{Revision: r.catalog.Revision(), Policies: []api.Policy{}}, r.searcher()
+	page := api.PolicyPage{Revision: r.catalog.Revision(), Policies: []api.Policy{}, Descriptions: map[policy.Label]string{}}
+	matches := r.searcher()
 	for label, p := range r.catalog.Policies(policy.Label(r.query.Get("after"))) {
 		if !matches(string(label)) {
 			continue
@@ -28,6 +28,7 @@ func listPolicies(r *request) (api.PolicyPage, error) {
 			page.Next = string(page.Policies[size-1].Label)
 			break
 		}
+		page.Descriptions[label] = p.Describe()
 		page.Policies = append(page.Policies, api.Policy{Label: label, Policy: p})
 	}
 	return page, nil
@@ -48,7 +49,7 @@ func getPolicy(r *request) (api.Policy, error) {
 // policyBody is a policy as a request gives it.
 type policyBody struct {
 	api.Policy
-	// Max tells a zero from no maximum: whoever writes 0 for a window wants no impressions, not any number.
+	// Max is nil if it was left out.
 	Max *int `json:"max_impression_count"`
 }
 
@@ -57,10 +58,8 @@ func (b policyBody) policy() (api.Policy, error) {
 	if b.Max == nil {
 		return p, nil
 	}
-	if p.Max = *b.Max; p.Max == 0 && p.Window != (policy.Window{}) {
-		return p, catalogfile.ErrZeroMax
-	}
-	return p, nil
+	p.Max = *b.Max
+	return p, p.ValidateGivenMax()
 }
 
 func (s *Server) putPolicy(r *request) (api.Outcome, error) {

@@ -25,7 +25,25 @@ func (s *Server) previewChanges(r *request, report func(done, total int64)) (api
 	if err != nil {
 		return api.Preview{}, err
 	}
-	return s.deps.Insight.Preview(r.Context(), r.catalog, insight.Proposal{Changes: changes, Exact: exact}, report)
+	preview, err := s.deps.Insight.Preview(r.Context(), r.catalog, insight.Proposal{Changes: changes, Exact: exact}, report)
+	snapshot := r.catalog
+	for _, c := range changes {
+		before := describeTarget(snapshot, c)
+		snapshot = snapshot.Apply(c)
+		preview.Descriptions = append(preview.Descriptions, api.Description{Before: before, After: describeTarget(snapshot, c)})
+	}
+	return preview, err
+}
+
+// describeTarget says in words the policy or package that a change names, as a snapshot has it.
+func describeTarget(snapshot *catalog.Snapshot, c catalog.Change) string {
+	if p, ok := snapshot.Policy(c.Label); ok {
+		return p.Describe()
+	}
+	if p, ok := snapshot.Package(c.Package.Ref); ok {
+		return p.Describe()
+	}
+	return ""
 }
 
 func (s *Server) previewCatalog(r *request, report func(done, total int64)) (api.Preview, error) {

@@ -35,7 +35,11 @@ func (s *Server) report(r *request, report func(done, total int64)) (api.Report,
 	if err != nil {
 		return api.Report{}, err
 	}
-	return s.deps.Insight.Report(r.Context(), r.catalog, api.Scope{Label: label, From: from, To: to, Rows: rows}, policies, report)
+	found, err := s.deps.Insight.Report(r.Context(), r.catalog, api.Scope{Label: label, From: from, To: to, Rows: rows}, policies, report)
+	if found.Policy != nil {
+		found.Description = found.Policy.Describe()
+	}
+	return found, err
 }
 
 // policyChanges returns the latest changes that put or deleted a label's policy, oldest first.

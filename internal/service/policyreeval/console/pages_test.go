@@ -93,13 +93,13 @@ func TestAPolicyIsSavedOnlyAfterItsPreview(t *testing.T) {
 	d := signIn(t)
 	d.serve(dev.Package42, 7)
 	d.press("Policies")
-	d.see("campaign:42 5 per 7 days")
+	d.see("campaign:42 5 per 7d")
 	d.press("Edit campaign:42")
 	d.enter("window", "90"+kb.Enter)
 	d.see("Window: a window of 90 days needs")
 	d.enter("window", "7")
 	d.enter("max_impression_count", "3"+kb.Enter)
-	d.see("This replaces 5 per 7 days with 3 per 7 days", "Newly capped 2", "Save policy")
+	d.see("This replaces 5 per 7d with 3 per 7d", "Newly capped 2", "Save policy")
 	// Any edit takes the preview back, so this Enter previews again.
 	d.enter("max_impression_count", "2"+kb.Enter)
 	d.see("Newly capped 3 Freed 0")
@@ -108,7 +108,7 @@ func TestAPolicyIsSavedOnlyAfterItsPreview(t *testing.T) {
 		t.Errorf("the maximum is %d before it is saved", got.Max)
 	}
 	d.press("Save policy")
-	d.see("Saved campaign:42", "2 per 7 days")
+	d.see("Saved campaign:42", "2 per 7d")
 	d.fits("policies")
 	must.Get(d.api.AwaitSweep(t.Context(), d.stack.Catalog.Snapshot().Revision(), nil))
 
@@ -121,8 +121,11 @@ func TestAPolicyIsSavedOnlyAfterItsPreview(t *testing.T) {
 
 func TestOpeningAndSavingAPolicyLosesNoneOfIt(t *testing.T) {
 	d := signIn(t)
-	text := catalogfile.PolicyText{Max: "9", Window: "campaign", Suppress: "90s", TimeZone: "Asia/Tokyo", StartsAt: "2027-03-01", EndsAt: "2027-03-20 12:30:15"}
-	must.Get(d.api.PutPolicy(t.Context(), "a:b", must.Get(text.Policy(policy.Paused))))
+	text := catalogfile.Text{
+		"max_impression_count": "9", "window": "campaign", "suppress": "90s", "time_zone": "Asia/Tokyo",
+		"starts_at": "2027-03-01", "ends_at": "2027-03-20 12:30:15", "active": "false",
+	}
+	must.Get(d.api.PutPolicy(t.Context(), "a:b", must.Get(text.Policy())))
 	d.press("Policies")
 	d.see("a:b")
 	d.press("Edit a:b")
@@ -149,7 +152,7 @@ func TestPackagesAreMadeSearchedAndPaged(t *testing.T) {
 	d.enter("package_id", "007")
 	d.enter("fcap_keys", "campaign:42, advertiser:13")
 	d.press("Preview")
-	d.see("Save package")
+	d.see("This creates a package with campaign:42 advertiser:13", "Save package")
 	d.press("Save package")
 	d.see("Saved 007")
 	d.enter("q", "ADVERT")
@@ -178,7 +181,7 @@ func TestTrafficShowsInTheOverviewTheReportAndAnInspection(t *testing.T) {
 
 	d.press("Inspect")
 	d.enter("identities", "rampid:user6"+kb.Enter)
-	d.see("campaign:42 Capped 6 seen; the limit is 5 per 7 days", "Lifts", string(ref.ID))
+	d.see("campaign:42 Capped 6 seen; the limit is 5 per 7d", "Lifts", string(ref.ID))
 	d.await(`document.querySelector(".timeline .counts").innerText === "6" && !document.querySelector("main img") && !location.href.includes("user6")`)
 	d.fits("inspect")
 }

@@ -46,8 +46,3 @@ async function follow(response, onProgress) {
     }
   }
 }
-
-/** Gives undefined in place of a 404. */
-export const orNone = (request) => request.catch((error) => {
-  if (error.status !== 404) throw error;
-});

@@ -12,8 +12,8 @@ function ceiling(n) {
 }
 
 /** Names what the colours mean, from [class, text] pairs. */
-export function legend(...entries) {
-  return h("span", { class: "legend" }, inline(entries.map(([kind, text]) => h("span", {}, h("i", { class: kind }), text))));
+export function legend(...items) {
+  return h("span", { class: "legend" }, inline(items.map(([kind, text]) => h("span", {}, h("i", { class: kind }), text))));
 }
 
 /**

@@ -1,12 +1,12 @@
 // The dialog in which a policy or a package is changed. Nothing is saved before its preview has been shown.
 
-import { api, orNone } from "./api.js";
+import { api } from "./api.js";
 import { button, failure, figures, form, h, notice, results, soft, submit } from "./dom.js";
 import { counted, number, percent } from "./format.js";
 
 /**
- * Edits item, or makes a new one. Of kind it uses: noun; name(item) and
- * describe(item), in words; fields(item) and read(values), to and from the form;
+ * Edits item, or makes a new one. Of kind it uses: noun; name(item); phrase(description),
+ * which fits the server's words into a sentence; fields(item) and read(values), to and from the form;
  * identify(item), the fields that name it; and request(method, item).
  */
 export function openEditor(pageSignal, kind, item, onSaved) {
@@ -29,7 +29,8 @@ export function openEditor(pageSignal, kind, item, onSaved) {
   }
 
   function preview(values) {
-    const edited = kind.read(values);
+    // A field that the form does not show keeps its value.
+    const edited = { ...item, ...kind.read(values) };
     propose("PUT", edited, { kind: `put_${kind.noun}`, ...kind.identify(edited), [kind.noun]: edited });
   }
 
@@ -40,11 +41,10 @@ export function openEditor(pageSignal, kind, item, onSaved) {
     outcome.show(async (signal, onProgress) => {
       try {
         const effect = await api("POST", "preview", { query: { exact }, body: { changes: [change] }, signal, onProgress });
-        const stored = await orNone(kind.request("GET", target));
         signal.throwIfAborted();
         confirm(`${verb} ${kind.noun}`);
         main.focus();
-        return [summaryOf(kind, stored, method === "PUT" && target), effectOf(effect, () => propose(method, target, change, true))];
+        return [summaryOf(kind, effect.descriptions[0]), effectOf(effect, () => propose(method, target, change, true))];
       } catch (error) {
         signal.throwIfAborted();
         // A change needs only Kafka, so it must stay possible while Valkey is away.
@@ -85,10 +85,10 @@ export function openEditor(pageSignal, kind, item, onSaved) {
   editor.querySelector(":is(input, textarea):not([readonly])").focus();
 }
 
-function summaryOf(kind, before, after) {
-  const words = (item) => h("strong", {}, kind.describe(item), item.active ? "" : ", paused");
-  if (!after) return h("p", {}, "This deletes ", before ? words(before) : "nothing: it is already gone", ".");
-  if (before && words(before).textContent === words(after).textContent) return null;
+function summaryOf(kind, { before, after }) {
+  const words = (description) => h("strong", {}, kind.phrase(description));
+  if (!after) return h("p", {}, "This deletes ", words(before), ".");
+  if (before === after) return null;
   return before ? h("p", {}, "This replaces ", words(before), " with ", words(after), ".") : h("p", {}, "This creates ", words(after), ".");
 }
 

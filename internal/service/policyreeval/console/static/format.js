@@ -1,4 +1,4 @@
-// Numbers, times and policies in words.
+// Numbers and times in words.
 
 export const number = (n) => n.toLocaleString("en", { maximumFractionDigits: n < 10 ? 1 : 0 });
 export const compact = (n) => n.toLocaleString("en", { notation: "compact", maximumFractionDigits: 1 });
@@ -18,17 +18,6 @@ export const dateTime = (time) => new Date(time).toLocaleString("en", { month: "
 export function duration(seconds) {
   const [size, unit] = [[86400, "d"], [3600, "h"], [60, "min"]].find(([size]) => seconds >= 1.5 * size) ?? [1, "s"];
   return `${Math.round(seconds / size)} ${unit}`;
-}
-
-const span = ({ interval, unit }) => counted(interval, unit.slice(0, -1));
-
-export function describePolicy(policy) {
-  const { max_impression_count: most, window, suppress, time_zone: zone } = policy;
-  const parts = [];
-  if (most && window.unit === "campaign") parts.push(`${number(most)} from ${dateTime(policy.starts_at)} to ${dateTime(policy.ends_at)}`);
-  else if (most) parts.push(`${number(most)} per ${span(window).replace(/^1 /, "")}${zone ? ` (${zone})` : ""}`);
-  if (suppress) parts.push(`cooldown of ${span(suppress)}`);
-  return parts.join(", ");
 }
 
 /** Splits what was typed or pasted as a list. */

@@ -3,7 +3,7 @@
 import { api } from "./api.js";
 import { legend, timeline } from "./charts.js";
 import { badge, card, code, empty, field, form, h, heading, inline, input, labelLink, notes, notice, results, row, soft, submit, table } from "./dom.js";
-import { counted, dateTime, describePolicy, duration, number, words } from "./format.js";
+import { counted, dateTime, duration, number, words } from "./format.js";
 
 export function inspect(signal) {
   const outcome = results(signal);
@@ -32,8 +32,8 @@ function timelineOf(standing, impressions, now) {
 }
 
 function standingOf(standing, impressions, now) {
-  const { policy, count } = standing;
-  const tally = policy?.max_impression_count ? `${number(count)} seen; the limit is ${describePolicy(policy)}` : [`${number(count)} seen`, policy && `; ${describePolicy(policy)}`];
+  const { policy, policy_description: description, count } = standing;
+  const tally = policy?.max_impression_count ? `${number(count)} seen; the limit is ${description}` : [`${number(count)} seen`, policy && `; ${description}`];
   return card(inline(labelLink(standing.fcap_key), badge(...states[standing.state])), soft(tally),
     h("p", {}, standing.explanation), timelineOf(standing, impressions, now));
 }

@@ -28,8 +28,9 @@ export function listPage(signal, title, kind) {
       const page = await api("GET", kind.plural, { query: { q: search.value, after: trail.at(-1), limit: 50 }, signal });
       const items = page[kind.plural];
       const none = search.value || trail.length ? empty("Nothing matches", "Search finds any part of a name.") : empty(`No ${kind.plural} yet`, kind.advice);
+      const columns = kind.columns.map(([name, cell]) => [name, (item) => cell(item, page)]);
       return [
-        items.length ? table([...kind.columns, ["", editButton, "end"]], items) : none,
+        items.length ? table([...columns, ["", editButton, "end"]], items) : none,
         (trail.length > 0 || page.next) && row(trail.length > 0 && pageButton("Previous", trail.slice(0, -1)), page.next && pageButton("Next", [...trail, page.next])),
       ];
     });

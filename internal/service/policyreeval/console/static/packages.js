@@ -19,7 +19,7 @@ const kind = {
     ["State", statusBadge],
   ],
   name: (p) => p.package_id,
-  describe: (p) => `a package with ${p.fcap_keys.join(", ") || "no labels"}`,
+  phrase: (description) => `a package with ${description}`,
   identify,
   request: (method, p) => api(method, "packages", method === "PUT" ? { body: p } : { query: identify(p) }),
   fields: (p) => [

@@ -2,7 +2,6 @@
 
 import { api } from "./api.js";
 import { checkbox, field, h, input, labelLink, row, select } from "./dom.js";
-import { describePolicy } from "./format.js";
 import { listPage, statusBadge } from "./list.js";
 
 const cooldownUnits = ["seconds", "minutes", "hours", "days", "weeks"];
@@ -36,7 +35,9 @@ function fields(policy) {
 }
 
 function read(values) {
-  const policy = { fcap_key: values.fcap_key.trim(), time_zone: values.time_zone.trim() || undefined, active: Boolean(values.active) };
+  // What the form leaves empty is undefined, so that it replaces the old value.
+  const empty = { max_impression_count: undefined, window: undefined, starts_at: undefined, ends_at: undefined, suppress: undefined };
+  const policy = { ...empty, fcap_key: values.fcap_key.trim(), time_zone: values.time_zone.trim() || undefined, active: Boolean(values.active) };
   if (values.max_impression_count) {
     const campaign = values.unit === "campaign";
     policy.max_impression_count = Number(values.max_impression_count);
@@ -52,9 +53,9 @@ const kind = {
   plural: "policies",
   searchHint: "Search labels",
   advice: "A policy limits how often one user sees the packages that carry its label.",
-  columns: [["Label", (p) => labelLink(p.fcap_key)], ["Limit", describePolicy], ["State", statusBadge]],
+  columns: [["Label", (p) => labelLink(p.fcap_key)], ["Limit", (p, page) => page.descriptions[p.fcap_key]], ["State", statusBadge]],
   name: (policy) => policy.fcap_key,
-  describe: describePolicy,
+  phrase: (description) => description,
   identify: ({ fcap_key }) => ({ fcap_key }),
   request: (method, policy) => api(method, `policies/${encodeURIComponent(policy.fcap_key)}`, { body: method === "PUT" ? policy : undefined }),
   fields,

@@ -3,7 +3,7 @@
 import { api } from "./api.js";
 import { columnChart, legend, meter, ticksOf } from "./charts.js";
 import { card, empty, field, figures, fill, form, h, heading, inline, input, labelLink, notes, results, row, soft, submit, table } from "./dom.js";
-import { counted, describePolicy, number, percent } from "./format.js";
+import { counted, number, percent } from "./format.js";
 
 export function report(signal, label) {
   const outcome = results(signal);
@@ -58,7 +58,7 @@ function frequencyOf({ frequency }) {
 }
 
 function reportOf(r) {
-  const limit = r.policy ? describePolicy(r.policy) + (r.policy.active ? "" : ", paused") : "no policy";
+  const limit = r.policy_description ?? "no policy";
   const scope = soft(`${r.fcap_key}: ${limit}. ${r.from} to ${r.to}, in ${r.time_zone}.`);
   if (r.impressions === 0) return [scope, card(null, null, empty("No impressions in these days", "They show here seconds after their pixels fire."))];
   return [

@@ -2,28 +2,54 @@ package catalogfile
 
 import (
 	"cmp"
+	"reflect"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
+	"example.com/capline/internal/support/jsonfield"
 	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/policy"
-	"example.com/capline/pkg/seller"
 )
 
 func readPolicy(node *yaml.Node) (api.Policy, error) {
-	m, err := readMapping(node, "a policy", "fcap_key", "max_impression_count", "window", "suppress", "time_zone", "starts_at", "ends_at", "active")
+	m, text, err := readText[api.Policy](node, "a policy")
 	if err != nil {
 		return api.Policy{}, err
 	}
-	label, status := policy.Label(m.required("fcap_key")), m.status()
-	text := PolicyText{
-		Max: m.text("max_impression_count"), Window: m.window("window"), Suppress: m.window("suppress"),
-		TimeZone: m.text("time_zone"), StartsAt: m.text("starts_at"), EndsAt: m.text("ends_at"),
+	p, err := text.Policy()
+	return api.Policy{Label: policy.Label(text["fcap_key"]), Policy: p}, cmp.Or(m.err, err)
+}
+
+func readPackage(node *yaml.Node) (p catalog.Package, err error) {
+	m, text, err := readText[catalog.Package](node, "a package")
+	if err != nil {
+		return p, err
 	}
-	p, err := text.Policy(status)
-	return api.Policy{Label: label, Policy: p}, cmp.Or(m.err, err)
+	p.Labels, err = m.labels(), text.Fill(&p)
+	return p, cmp.Or(m.err, err)
+}
+
+// readText reads a mapping that has T's fields, and returns the text of all but its lists.
+func readText[T any](node *yaml.Node, what string) (*mapping, Text, error) {
+	m, err := readMapping(node, what, jsonfield.Names(reflect.TypeFor[T]())...)
+	if err != nil {
+		return nil, nil, err
+	}
+	text := Text{}
+	for _, f := range jsonfield.Of(reflect.TypeFor[T]()) {
+		switch {
+		case f.Type.Kind() == reflect.Slice:
+		case f.Type == reflect.TypeFor[policy.Window]():
+			text[f.Name] = m.window(f.Name)
+		case f.Type.Kind() == reflect.String && !f.Optional:
+			text[f.Name] = m.required(f.Name)
+		default:
+			text[f.Name] = m.text(f.Name)
+		}
+	}
+	return m, text, nil
 }
 
 // window returns a window as people type it, also when the file has AdCP's {interval, unit}.
@@ -42,27 +68,6 @@ func (m *mapping) window(name string) string {
 		return string(policy.Campaign)
 	}
 	return text
-}
-
-func (m *mapping) status() policy.Status {
-	switch text := m.text("active"); strings.ToLower(text) {
-	case "", "true", "yes", "on", "y", "1":
-	case "false", "no", "off", "n", "0":
-		return policy.Paused
-	default:
-		m.fail("active", "must be true or false, not %q", text)
-	}
-	return policy.Active
-}
-
-func readPackage(node *yaml.Node) (p catalog.Package, err error) {
-	m, err := readMapping(node, "a package", "seller_agent_url", "package_id", "fcap_keys", "active")
-	if err != nil {
-		return p, err
-	}
-	sellerErr := parseInto(&p.Seller, "seller_agent_url", m.required("seller_agent_url"), seller.Parse)
-	p.ID, p.Labels, p.Status = catalog.PackageID(m.required("package_id")), m.labels(), m.status()
-	return p, cmp.Or(m.err, sellerErr)
 }
 
 // labels reads a list of labels, or one line of them with commas between.
