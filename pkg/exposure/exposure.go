@@ -52,6 +52,3 @@ func ImpressionOf(e *event.Exposure) Impression { return logformat.ImpressionOf(
 
 // NewLogs returns the logs that are kept in a store.
 func NewLogs(s Store, config Config) *Logs { return logstore.New(s, config) }
-
-// Redact returns an impression's identities, less the erased ones.
-var Redact = logformat.Redact

@@ -10,6 +10,7 @@ import (
 
 	"example.com/capline/internal/engine/capfire"
 	"example.com/capline/internal/engine/count"
+	"example.com/capline/internal/engine/logformat"
 	"example.com/capline/internal/engine/sweep"
 	"example.com/capline/internal/testing/oracle"
 	"example.com/capline/pkg/capstate"
@@ -271,7 +272,7 @@ func (w *world) checkErased(ctx context.Context) error {
 	}
 	for _, user := range users {
 		if slices.ContainsFunc(slices.Collect(history.Impressions(user)), func(i exposure.Impression) bool {
-			return exposure.Redact(w.snapshot, i.Identities, i.At) != i.Identities
+			return logformat.Redact(w.snapshot, i.Identities, i.At) != i.Identities
 		}) {
 			return fmt.Errorf("the log of %s still names an erased identity", user)
 		}
