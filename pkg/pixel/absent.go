@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/google/uuid"
+
+	"example.com/capline/internal/support/blank"
 )
 
 // noValue is what scripts, players, databases and spreadsheets write when they
@@ -63,7 +65,7 @@ func Absent(value string) bool {
 		return isNoValueWord(value) || strings.HasSuffix(value, "_HERE") && macro.MatchString(value)
 	}
 	for range maxBends {
-		value = trim(strings.Trim(trim(strings.ReplaceAll(value, "+", " ")), `"'?`))
+		value = blank.Trim(strings.Trim(blank.Trim(strings.ReplaceAll(value, "+", " ")), `"'?`))
 		if value == "" || isNoValueWord(value) {
 			return true
 		}

@@ -3,6 +3,7 @@ package pixel
 import (
 	"strings"
 
+	"example.com/capline/internal/support/blank"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/seller"
 )
@@ -44,12 +45,12 @@ func (p *packages) check(v *Values) (catalog.Ref, error) {
 }
 
 func (p *packages) signedID(url seller.URL, v *Values) (catalog.PackageID, error) {
-	sig, id := CleanBase64(v.Signature), trim(v.Package)
+	sig, id := CleanBase64(v.Signature), blank.Trim(v.Package)
 	signs := func(id catalog.PackageID) bool { return p.signatures.signs(sig, catalog.Ref{Seller: url, ID: id}) }
 
 	// An id may itself hold a plus or a percent sign, or look like a macro. A
 	// signature for exactly one reading of it settles which was meant.
-	for _, reading := range []string{id, trim(v.packageAsSent), strings.ReplaceAll(id, " ", "+"), trim(strings.ReplaceAll(id, "+", " "))} {
+	for _, reading := range []string{id, blank.Trim(v.packageAsSent), strings.ReplaceAll(id, " ", "+"), blank.Trim(strings.ReplaceAll(id, "+", " "))} {
 		if reading := catalog.PackageID(reading); reading != "" && reading != AnyPackage && signs(reading) {
 			return reading, nil
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"example.com/capline/internal/support/blank"
 	"example.com/capline/internal/support/setting"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
@@ -86,13 +87,13 @@ func (r *Reader) Exposure(v Values, at time.Time) (e event.Exposure, err error) 
 
 	switch {
 	case !Absent(v.ImpressionID):
-		if e.ID = trim(v.ImpressionID); len(e.ID) > event.MaxIDLength || !utf8.ValidString(e.ID) {
+		if e.ID = blank.Trim(v.ImpressionID); len(e.ID) > event.MaxIDLength || !utf8.ValidString(e.ID) {
 			return e, refuse(BadID, "imp_id must be UTF-8 of at most %d bytes", event.MaxIDLength)
 		}
 	case len(e.Identities) == 0:
 		return e, refuse(MissingID, "a pixel without an identity needs imp_id, which is missing or is a macro that was not expanded")
 	case !Absent(v.IdempotencyKey):
-		e.ID = deriveID(trim(v.IdempotencyKey), first+second, e.Package)
+		e.ID = deriveID(blank.Trim(v.IdempotencyKey), first+second, e.Package)
 	default:
 		e.ID = uuid.NewString()
 	}

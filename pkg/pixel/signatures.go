@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"example.com/capline/internal/support/blank"
 	"example.com/capline/internal/support/setting"
 	"example.com/capline/pkg/catalog"
 )
@@ -32,7 +33,7 @@ func Unsigned() Signatures { return Signatures{AllowUnsigned: true} }
 
 // Validate names the setting that is missing.
 func (s Signatures) Validate() error {
-	if trim(s.Secret) == "" && !s.AllowUnsigned {
+	if blank.Trim(s.Secret) == "" && !s.AllowUnsigned {
 		return fmt.Errorf("%s is not set: give it a long random value, or set %s=true", setting.PixelSecret, setting.AllowUnsigned)
 	}
 	return nil
@@ -40,7 +41,7 @@ func (s Signatures) Validate() error {
 
 // Sign returns the sig parameter for a package, or "" when there is no secret.
 func (s Signatures) Sign(ref catalog.Ref) string {
-	if secret := trim(s.Secret); secret != "" {
+	if secret := blank.Trim(s.Secret); secret != "" {
 		return sign(secret, ref)
 	}
 	return ""
@@ -56,7 +57,7 @@ func sign(secret string, ref catalog.Ref) string {
 // which is no part of it.
 func (s Signatures) secrets() (secrets []string) {
 	for _, secret := range append([]string{s.Secret}, s.ExtraSecrets...) {
-		if secret = trim(secret); secret != "" {
+		if secret = blank.Trim(secret); secret != "" {
 			secrets = append(secrets, secret)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"strings"
 
+	"example.com/capline/internal/support/blank"
 	"example.com/capline/pkg/catalog"
 )
 
@@ -57,7 +58,7 @@ type Tag struct {
 
 // URL returns the tag, signed unless there is no secret and unsigned pixels are allowed.
 func (t Tag) URL(signatures Signatures) (string, error) {
-	base, err := url.Parse(trim(t.Base))
+	base, err := url.Parse(blank.Trim(t.Base))
 	if err != nil || base.Scheme != "https" && base.Scheme != "http" || base.Host == "" || strings.ContainsAny(t.Base, "?#") {
 		return "", errors.New("the pixel's address must be a URL without a query, such as https://px.example")
 	}

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"example.com/capline/internal/support/blank"
 )
 
 // maxBends is how many layers of one kind of escaping are undone. Real URLs
@@ -81,16 +83,8 @@ func unescapeMarkup(text string) string {
 	})
 }
 
-// isBlank also holds for the zero-width spaces and byte order marks that come
-// with copying and pasting.
-func isBlank(r rune) bool {
-	return r <= ' ' || r > unicode.MaxASCII && (unicode.IsSpace(r) || unicode.Is(unicode.Cf, r))
-}
-
-func trim(text string) string { return strings.TrimFunc(text, isBlank) }
-
 // A seller, a token and a signature hold no space, so a plus beside one is an encoded stray one.
-func isBlankOrPlus(r rune) bool { return r == '+' || isBlank(r) }
+func isBlankOrPlus(r rune) bool { return r == '+' || blank.Is(r) }
 
 // unbendSeller decodes a seller's URL until its scheme and host are plain, and
 // no further: escapes in its path are part of its name.

@@ -52,7 +52,7 @@ func canonical(text string) (URL, error) {
 		return "", errors.New("is empty")
 	case len(text) > MaxURLLength:
 		return "", errTooLong
-	case !utf8.ValidString(text) || strings.ContainsFunc(text, isBlank):
+	case !utf8.ValidString(text) || strings.ContainsFunc(text, isSpaceOrControl):
 		return "", errors.New("holds a space, a control character or bytes that are not UTF-8")
 	}
 	text, _, _ = strings.Cut(text, "#")
@@ -83,7 +83,7 @@ func canonical(text string) (URL, error) {
 	return URL(url), nil
 }
 
-func isBlank(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }
+func isSpaceOrControl(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }
 
 func canonicalAuthority(authority string, defaultPort uint64) (string, error) {
 	host := authority[strings.LastIndexByte(authority, '@')+1:]

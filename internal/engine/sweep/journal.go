@@ -2,32 +2,26 @@ package sweep
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 	"time"
 
 	"example.com/capline/internal/engine/cohort"
 	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
+	"example.com/capline/pkg/store"
 )
 
-// Notes is the part of store.Store that keeps a sweeper's progress.
-type Notes interface {
-	Get(ctx context.Context, names []string) ([][]byte, error)
-	Put(ctx context.Context, name string, value []byte, expireAt int64) error
-}
+// Notes keeps a sweeper's progress.
+type Notes = store.Notes
 
 const (
-	journalName    = "sweep:journal"
-	journalVersion = 1
-	journalLength  = 20
+	journalLength = 20
 	// saveInterval bounds the work that a crash repeats, and the age of the progress that is shown.
 	saveInterval = 200 * time.Millisecond
 )
 
 // journal is the latest sweeps, and where the newest has come to. Losing it only repeats work.
 type journal struct {
-	V int `json:"v"`
 	// Base is the revision that the newest sweep's caller started from.
 	Base   catalog.Revision `json:"base"`
 	Cursor cohort.Position  `json:"cursor"`
@@ -48,24 +42,20 @@ func (j *journal) begin(base catalog.Revision, p api.Sweep) {
 	j.Sweeps = append([]api.Sweep{p}, finished[:min(len(finished), journalLength-1)]...)
 }
 
+func (s *Sweeper) journalNote() store.Note[journal] {
+	return store.Note[journal]{In: s.Notes, Name: "sweep:journal", Version: 1}
+}
+
 func (s *Sweeper) readJournal(ctx context.Context) (*journal, error) {
-	values, err := s.Notes.Get(ctx, []string{journalName})
-	if err != nil {
-		return nil, err
+	j, err := s.journalNote().Load(ctx)
+	if j.Sweeps == nil {
+		j.Sweeps = []api.Sweep{} // The API shows an empty list, not null.
 	}
-	var j journal
-	if json.Unmarshal(values[0], &j) != nil || j.V != journalVersion {
-		j = journal{V: journalVersion, Sweeps: []api.Sweep{}}
-	}
-	return &j, nil
+	return &j, err
 }
 
 func (s *Sweeper) writeJournal(ctx context.Context, j *journal) error {
-	value, err := json.Marshal(j)
-	if err != nil {
-		return err
-	}
-	return s.Notes.Put(ctx, journalName, value, s.Logs.Now().Add(time.Duration(s.Logs.Retention())).Unix())
+	return s.journalNote().Save(ctx, *j, s.Logs.Now().Add(time.Duration(s.Logs.Retention())))
 }
 
 // Recent returns the latest sweeps, newest first, whichever process ran them.

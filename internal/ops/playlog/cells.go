@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+
+	"example.com/capline/internal/support/blank"
 )
 
 // errOpenQuote says that a quoted cell goes on past the end of the text, or never ends.
@@ -48,21 +50,14 @@ func (s *splitter) split(text string, separator rune) ([]string, error) {
 	return strings.Split(text, string(separator)), nil
 }
 
-// isBlank also holds for byte order marks, which joined files have in the middle.
-func isBlank(r rune) bool {
-	return r <= ' ' || r > unicode.MaxASCII && (unicode.IsSpace(r) || unicode.Is(unicode.Cf, r))
-}
-
-func trim(text string) string { return strings.TrimFunc(text, isBlank) }
-
 // keptAsText matches the ways to stop a spreadsheet from taking a cell for a
 // number, ="007" and '007, and quotes that are left around a cell.
 var keptAsText = regexp.MustCompile(`^(?:=?"([^"]*)"|'([^']*)'|'(\d[^']*))$`)
 
 // clean returns what a cell says.
 func clean(cell string) string {
-	if cell = trim(cell); cell != "" && strings.ContainsAny(cell[:1], `="'`) {
-		return trim(keptAsText.ReplaceAllString(cell, "$1$2$3"))
+	if cell = blank.Trim(cell); cell != "" && strings.ContainsAny(cell[:1], `="'`) {
+		return blank.Trim(keptAsText.ReplaceAllString(cell, "$1$2$3"))
 	}
 	return cell
 }

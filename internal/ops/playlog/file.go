@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"example.com/capline/internal/support/blank"
 )
 
 // maxTitleLines is how far down a file its header may stand.
@@ -44,7 +46,7 @@ func openFile(lines *lines, columns *columns) (*file, error) {
 	f := &file{lines: lines, columns: columns, separators: []rune{',', '\t', ';', '|'}}
 	for range maxTitleLines {
 		next, ok := lines.peek(0)
-		text := trim(next.text)
+		text := blank.Trim(next.text)
 		switch {
 		case !ok && (f.skipped == 0 || lines.err() != nil):
 			return f, lines.err()
@@ -63,7 +65,7 @@ func openFile(lines *lines, columns *columns) (*file, error) {
 		if f.takeHeader(next.text) {
 			return f, nil
 		}
-		if declared := separatorLine.FindStringSubmatch(strings.TrimLeftFunc(next.text, isBlank)); declared != nil {
+		if declared := separatorLine.FindStringSubmatch(strings.TrimLeftFunc(next.text, blank.Is)); declared != nil {
 			separator, _ := utf8.DecodeRuneInString(declared[1])
 			f.separators = []rune{separator, ',', '\t', ';', '|'}
 		}
@@ -107,7 +109,7 @@ func (f *file) noHeader() error {
 		missing = append(missing, f.columns.spelled[which])
 	}
 	message := fmt.Sprintf("no header above the rows has a column named %s", strings.Join(missing, ", "))
-	if names := slices.DeleteFunc(f.nearest.names, func(name string) bool { return trim(name) == "" }); len(names) > 1 {
+	if names := slices.DeleteFunc(f.nearest.names, func(name string) bool { return blank.Trim(name) == "" }); len(names) > 1 {
 		message += fmt.Sprintf("; the nearest has %.500q", withoutTokens(strings.Join(names, ", ")))
 	}
 	return fmt.Errorf("%s; --column %s=NAME gives the file's name for a column", message, f.nearest.missing[0])
@@ -117,7 +119,7 @@ func (f *file) noHeader() error {
 func (f *file) next() (row, bool) {
 	for {
 		first, ok := f.lines.next()
-		switch text := trim(first.text); {
+		switch text := blank.Trim(first.text); {
 		case !ok:
 			return row{}, false
 		case first.tooLong:

@@ -11,6 +11,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/tidwall/gjson"
 
+	"example.com/capline/internal/support/blank"
 	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/pixel"
 )
@@ -47,9 +48,9 @@ func (r *row) readObject(columns *columns) (err error) {
 	gjson.Parse(text).ForEach(func(name, value gjson.Result) bool {
 		heading, cell := columns.heading(name.Str), value.Raw
 		if value.Type == gjson.String {
-			cell = trim(value.Str)
+			cell = blank.Trim(value.Str)
 		}
-		if value.Type == gjson.JSON && heading.column != other && trim(cell[1:len(cell)-1]) != "" {
+		if value.Type == gjson.JSON && heading.column != other && blank.Trim(cell[1:len(cell)-1]) != "" {
 			err = refuse(MalformedRow, "%s is an object or an array, and must be a string or a number", heading.column)
 		}
 		r.headings, r.cells = append(r.headings, heading), append(r.cells, cell)

@@ -2,7 +2,7 @@
 //
 // It runs beside live traffic and outside the workers' consumer group. Counting
 // an event twice is the same as counting it once, so a replay fills an empty
-// store, mends one that has lost writes, and leaves a whole one as it is.
+// store, repairs one that has lost writes, and leaves a complete one as it is.
 package replay
 
 import (
@@ -21,6 +21,7 @@ import (
 	"example.com/capline/internal/kafka/counter"
 	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/policy"
+	"example.com/capline/pkg/store"
 	"example.com/capline/pkg/stream"
 )
 
@@ -43,7 +44,7 @@ func (p Period) holdsEvent(arrived time.Time, at int64) bool {
 // Options say what to replay.
 type Options struct {
 	Period Period
-	// Name tells one replay from another. One that was cut off goes on when it is
+	// Name tells one replay from another. One that was interrupted goes on when it is
 	// run under the same name, unless Restart is set.
 	Name    string
 	Restart bool
@@ -59,7 +60,7 @@ type Progress struct {
 	// Done of Total offsets have been read.
 	Done  int64 `json:"done"`
 	Total int64 `json:"total"`
-	// Rejected records were dead letters when they first came, and are not made so again.
+	// Rejected records became dead letters when they first came, and are not published again.
 	counter.Totals
 	Resumed bool `json:"resumed"`
 	// ReachesBackTo is set when Kafka has deleted records that the period may have held.
@@ -71,9 +72,9 @@ type Replayer struct {
 	Kafka     *kafka.Cluster
 	Counter   *counter.Counter
 	Retention policy.Retention
-	// Notes is the store of the Counter's logs. Keeping the place there means that
-	// an emptied or another store is never taken for half full.
-	Notes Notes
+	// Notes is the store of the Counter's logs. The bookmark is kept there, so a replay into
+	// an emptied or a different store starts from the beginning.
+	Notes store.Notes
 	// Lineage is as in kafka.ConsumerConfig.
 	Lineage func(context.Context) (string, error)
 	Log     *zap.Logger
@@ -85,45 +86,45 @@ func (r *Replayer) Run(ctx context.Context, options Options) (Progress, error) {
 	if options.Advanced == nil {
 		options.Advanced = func(Progress) {}
 	}
-	place, err := r.begin(ctx, options)
+	mark, err := r.begin(ctx, options)
 	if err != nil {
 		return Progress{}, err
 	}
-	options.Advanced(place.Progress)
+	options.Advanced(mark.Progress)
 
 	// At a low rate a batch goes in pieces of a second, so that the load is even.
 	piece := min(cmp.Or(options.Rate, kafka.MaxBatch), kafka.MaxBatch)
 	limiter := rate.NewLimiter(cmp.Or(rate.Limit(options.Rate), rate.Inf), piece)
-	err = r.Kafka.Read(ctx, stream.Exposures, maps.Clone(place.Left), func(ctx context.Context, batch *kafka.Batch) error {
+	err = r.Kafka.Read(ctx, stream.Exposures, maps.Clone(mark.Left), func(ctx context.Context, batch *kafka.Batch) error {
 		for records := range slices.Chunk(batch.Records, piece) {
 			if err := limiter.WaitN(ctx, len(records)); err != nil {
 				return err
 			}
-			if err := r.replay(ctx, place, records); err != nil {
+			if err := r.replay(ctx, mark, records); err != nil {
 				return err
 			}
-			options.Advanced(place.Progress)
+			options.Advanced(mark.Progress)
 		}
 		return nil
 	})
 	if err != nil {
-		return place.Progress, err
+		return mark.Progress, err
 	}
-	place.Done = place.Total
-	return place.Progress, r.finish(ctx, place)
+	mark.Done = mark.Total
+	return mark.Progress, r.finish(ctx, mark)
 }
 
-func (r *Replayer) replay(ctx context.Context, place *bookmark, records []*kgo.Record) error {
+func (r *Replayer) replay(ctx context.Context, mark *bookmark, records []*kgo.Record) error {
 	var totals counter.Totals
 	err := kafka.Retry(ctx, r.Log, func() (err error) {
-		totals, err = r.Counter.CountRecords(ctx, &kafka.Batch{Records: records}, place.Period.holdsEvent)
+		totals, err = r.Counter.CountRecords(ctx, &kafka.Batch{Records: records}, mark.Period.holdsEvent)
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	place.pass(records, totals)
-	return kafka.Retry(ctx, r.Log, func() error { return place.save(ctx, r.Notes) })
+	mark.advance(records, totals)
+	return kafka.Retry(ctx, r.Log, func() error { return mark.note.Save(ctx, *mark, time.Now().Add(bookmarkLife)) })
 }
 
 func (r *Replayer) begin(ctx context.Context, options Options) (*bookmark, error) {
@@ -131,37 +132,39 @@ func (r *Replayer) begin(ctx context.Context, options Options) (*bookmark, error
 	if err != nil {
 		return nil, err
 	}
-	whole, err := r.Kafka.Ranges(ctx, stream.Exposures)
+	onTopic, err := r.Kafka.Ranges(ctx, stream.Exposures)
 	if err != nil {
 		return nil, err
 	}
-	place, err := loadBookmark(ctx, r.Notes, "replay:"+r.Kafka.Name(stream.Exposures)+":"+options.Name)
+	note := store.Note[bookmark]{In: r.Notes, Name: "replay:" + r.Kafka.Name(stream.Exposures) + ":" + options.Name, Version: 1}
+	mark, err := note.Load(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if place.Resumed = place.Left != nil && place.Lineage == lineage && !options.Restart; !place.Resumed {
-		*place = bookmark{name: place.name, Lineage: lineage, Progress: Progress{Period: options.Period}}
-		// No impression is later than its record by more than the skew.
-		if place.Left, _, err = r.Kafka.RangesSince(ctx, stream.Exposures, options.Period.From.Add(-event.MaxClockSkew)); err != nil {
+	mark.Resumed = mark.Left != nil && mark.Lineage == lineage && !options.Restart
+	if !mark.Resumed {
+		mark = bookmark{Lineage: lineage, Progress: Progress{Period: options.Period}}
+		// An impression can be dated up to MaxClockSkew after its record, so start that much earlier.
+		if mark.Left, _, err = r.Kafka.RangesSince(ctx, stream.Exposures, options.Period.From.Add(-event.MaxClockSkew)); err != nil {
 			return nil, err
 		}
 	}
-	for partition, present := range whole {
-		place.Left[partition] = kafka.Range{Start: max(place.Left[partition].Start, present.Start), End: present.End}
+	for partition, present := range onTopic {
+		mark.Left[partition] = kafka.Range{Start: max(mark.Left[partition].Start, present.Start), End: present.End}
 	}
-	place.Total = place.Done + place.Left.Len()
-	place.ReachesBackTo, err = r.reach(ctx, whole, place.Period)
-	return place, err
+	mark.note, mark.Total = note, mark.Done+mark.Left.Len()
+	mark.ReachesBackTo, err = r.reach(ctx, onTopic, mark.Period)
+	return &mark, err
 }
 
 // reach returns the time before which the topic may lack records that the period asks for, or zero.
-func (r *Replayer) reach(ctx context.Context, whole kafka.Ranges, period Period) (reach time.Time, err error) {
+func (r *Replayer) reach(ctx context.Context, onTopic kafka.Ranges, period Period) (reach time.Time, err error) {
 	_, firsts, err := r.Kafka.RangesSince(ctx, stream.Exposures, time.Time{})
 	if err != nil {
 		return reach, err
 	}
 	asked := cmp.Or(period.From, time.Now().Add(-time.Duration(r.Retention)))
-	for partition, present := range whole {
+	for partition, present := range onTopic {
 		if first := cmp.Or(firsts[partition], time.Now()); present.Start > 0 && first.After(asked) && first.After(reach) {
 			reach = first
 		}
@@ -169,15 +172,15 @@ func (r *Replayer) reach(ctx context.Context, whole kafka.Ranges, period Period)
 	return reach, nil
 }
 
-func (r *Replayer) finish(ctx context.Context, place *bookmark) error {
+func (r *Replayer) finish(ctx context.Context, mark *bookmark) error {
 	var lineage string
 	err := kafka.Retry(ctx, r.Log, func() (err error) {
 		if lineage, err = r.Lineage(ctx); err != nil {
 			return err
 		}
-		return place.discard(ctx, r.Notes)
+		return mark.note.Delete(ctx)
 	})
-	if err == nil && lineage != place.Lineage {
+	if err == nil && lineage != mark.Lineage {
 		return errors.New("the store restarted or failed over during the replay, and may have lost part of it: run it again")
 	}
 	return err

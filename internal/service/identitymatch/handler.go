@@ -10,6 +10,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"example.com/capline/internal/support/httpserve"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/identity"
 )
@@ -51,7 +52,7 @@ func (s *Service) serveIdentity(w http.ResponseWriter, r *http.Request) result {
 	}
 	request, status, err := readRequest(w, r)
 	if err != nil {
-		writeJSON(w, status, request.fail(InvalidRequest, err.Error()))
+		httpserve.WriteJSON(w, status, request.fail(InvalidRequest, err.Error()))
 		return malformed
 	}
 	if !hasToken && !verify(request, r.Header.Get(SignatureHeader), signers, s.config.ProviderURL, time.Now()) {
@@ -61,15 +62,15 @@ func (s *Service) serveIdentity(w http.ResponseWriter, r *http.Request) result {
 	response, err := s.answer(r.Context(), request)
 	switch refusal, refused := errors.AsType[*Error](err); {
 	case refused:
-		writeJSON(w, http.StatusOK, refusal) // TMP keeps other statuses for the transport.
+		httpserve.WriteJSON(w, http.StatusOK, refusal) // TMP keeps other statuses for the transport.
 		return invalid
 	case err != nil:
 		s.outages.Do(func() { s.log.Error("cannot answer", zap.Error(err)) })
 		w.Header().Set("Retry-After", "1")
-		writeJSON(w, http.StatusServiceUnavailable, request.fail(ProviderUnavailable, "eligibility cannot be decided now"))
+		httpserve.WriteJSON(w, http.StatusServiceUnavailable, request.fail(ProviderUnavailable, "eligibility cannot be decided now"))
 		return unavailable
 	}
-	writeJSON(w, http.StatusOK, response)
+	httpserve.WriteJSON(w, http.StatusOK, response)
 	return answered
 }
 
@@ -105,15 +106,8 @@ func readRequest(w http.ResponseWriter, r *http.Request) (request *Request, stat
 // serveHealth reads cap state as a request would, for an identity that nobody has.
 func (s *Service) serveHealth(w http.ResponseWriter, r *http.Request) {
 	if _, err := s.uncapped(r.Context(), []identity.Key{{}}, []catalog.Ref{{}}); err != nil {
-		writeJSON(w, http.StatusServiceUnavailable, map[string]string{"status": "unavailable"})
+		httpserve.WriteJSON(w, http.StatusServiceUnavailable, map[string]string{"status": "unavailable"})
 		return
 	}
-	writeJSON(w, http.StatusOK, map[string]string{"status": "ok"})
-}
-
-func writeJSON[T any](w http.ResponseWriter, status int, body T) {
-	w.Header().Set("Content-Type", "application/json")
-	w.Header().Set("Cache-Control", "no-store")
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body) // A caller that has left needs no answer.
+	httpserve.WriteJSON(w, http.StatusOK, map[string]string{"status": "ok"})
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"example.com/capline/internal/support/httpserve"
 	"example.com/capline/pkg/api"
 )
 
@@ -24,7 +25,7 @@ func handleLong[T any](s *Server, pattern string, answer func(r *request, report
 		case lines.wanted:
 			lines.write(api.Line[T]{Result: &result})
 		default:
-			writeJSON(r.w, http.StatusOK, result)
+			httpserve.WriteJSON(r.w, http.StatusOK, result)
 		}
 		return nil
 	})

@@ -2,7 +2,6 @@ package admin
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"go.uber.org/zap"
 
+	"example.com/capline/internal/support/httpserve"
 	"example.com/capline/pkg/api"
 )
 
@@ -32,15 +32,9 @@ func handle[T any](s *Server, pattern string, answer func(*request) (T, error), 
 func respond[T any](r *request, answer func(*request) (T, error)) error {
 	result, err := answer(r)
 	if err == nil {
-		writeJSON(r.w, http.StatusOK, result)
+		httpserve.WriteJSON(r.w, http.StatusOK, result)
 	}
 	return err
-}
-
-func writeJSON[T any](w http.ResponseWriter, status int, body T) {
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body) // A client that has left needs no answer.
 }
 
 // route checks a request's query and catches up with the catalog before serve sees it.
@@ -96,7 +90,7 @@ func (s *Server) mount(pattern string, serve func(http.ResponseWriter, *http.Req
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		if !s.tokens.Allow(r.Header.Get("Authorization")) {
 			w.Header().Set("WWW-Authenticate", "Bearer")
-			writeJSON(w, http.StatusUnauthorized, api.Problem{Message: "the token is missing or wrong: send CAPLINE_ADMIN_TOKEN as `Authorization: Bearer`"})
+			httpserve.WriteJSON(w, http.StatusUnauthorized, api.Problem{Message: "the token is missing or wrong: send CAPLINE_ADMIN_TOKEN as `Authorization: Bearer`"})
 			return
 		}
 		if err := serve(w, r); err != nil {
@@ -104,7 +98,7 @@ func (s *Server) mount(pattern string, serve func(http.ResponseWriter, *http.Req
 			if refusal.Status == http.StatusServiceUnavailable {
 				w.Header().Set("Retry-After", "1")
 			}
-			writeJSON(w, refusal.Status, refusal)
+			httpserve.WriteJSON(w, refusal.Status, refusal)
 		}
 	})))
 }

@@ -1,6 +1,10 @@
 package admin
 
-import "net/http"
+import (
+	"net/http"
+
+	"example.com/capline/internal/support/httpserve"
+)
 
 // trafficRoute does not wait for Kafka as other routes do: the overview is most wanted when Kafka is away.
 func (s *Server) trafficRoute() {
@@ -10,7 +14,7 @@ func (s *Server) trafficRoute() {
 		if _, err := parseQuery(r.URL.RawQuery, nil); err != nil {
 			return err
 		}
-		writeJSON(w, http.StatusOK, s.deps.Traffic.Overview())
+		httpserve.WriteJSON(w, http.StatusOK, s.deps.Traffic.Overview())
 		return nil
 	})
 }
