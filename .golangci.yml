@@ -8,6 +8,7 @@ linters:
   enable:
     - bodyclose
     - copyloopvar
+    - depguard
     - dupl
     - durationcheck
     - errname
@@ -33,6 +34,39 @@ linters:
     - usetesting
     - wastedassign
   settings:
+    # Imports go one way: pkg <- engine <- kafka <- ops <- service. Tests may import anything.
+    depguard:
+      rules:
+        libraries:
+          files: ["${config-path}/pkg/**", "${config-path}/internal/support/**", "!${config-path}/pkg/tracker/*", "!${config-path}/pkg/exposure/*", "!$test"]
+          deny:
+            - { pkg: example.com/capline/internal/engine, desc: "only pkg/tracker and pkg/exposure wrap the engine" }
+        below-kafka:
+          files: ["${config-path}/pkg/**", "${config-path}/internal/support/**", "${config-path}/internal/engine/**", "!$test"]
+          deny:
+            - { pkg: example.com/capline/internal/kafka, desc: "imports go one way" }
+            - { pkg: example.com/capline/internal/ops, desc: "imports go one way" }
+            - { pkg: example.com/capline/internal/service, desc: "imports go one way" }
+            - { pkg: github.com/alecthomas/kong, desc: "flags belong to the services" }
+        engine:
+          files: ["${config-path}/internal/engine/**", "!$test"]
+          deny:
+            - { pkg: example.com/capline/pkg/stream, desc: "the engine knows no Kafka" }
+            - { pkg: github.com/twmb/franz-go, desc: "the engine knows no Kafka" }
+            - { pkg: net/http, desc: "the engine knows no HTTP" }
+        kafka:
+          files: ["${config-path}/internal/kafka/**", "!$test"]
+          deny:
+            - { pkg: example.com/capline/internal/ops, desc: "imports go one way" }
+            - { pkg: example.com/capline/internal/service, desc: "imports go one way" }
+        ops:
+          files: ["${config-path}/internal/ops/**", "!$test"]
+          deny:
+            - { pkg: example.com/capline/internal/service, desc: "imports go one way" }
+        testing:
+          files: ["$all", "!${config-path}/internal/testing/**", "!$test"]
+          deny:
+            - { pkg: example.com/capline/internal/testing, desc: "only tests import it" }
     exhaustive:
       default-signifies-exhaustive: true
     gocognit:

@@ -13,7 +13,7 @@ import (
 
 	"example.com/capline/internal/engine/logformat"
 	"example.com/capline/internal/kafka"
-	"example.com/capline/internal/service/identitymatch"
+	"example.com/capline/internal/support/trustedmatch"
 	"example.com/capline/internal/testing/oracle"
 	"example.com/capline/internal/testing/servers"
 	"example.com/capline/pkg/catalog"
@@ -186,11 +186,11 @@ func (r *rig) askForCappedUser() error {
 }
 
 func (r *rig) eligible(user string, ref catalog.Ref) (bool, error) {
-	var response identitymatch.Response
+	var response trustedmatch.Response
 	api := servers.API{Client: r.client, URL: r.IdentityMatch.URL, Token: r.Settings["CAPLINE_MATCH_TOKEN"]}
-	err := api.Call(http.MethodPost, "/identity", identitymatch.Request{
-		Type: identitymatch.RequestType, RequestID: "r", Seller: string(ref.Seller), PackageIDs: []catalog.PackageID{ref.ID},
-		Identities: []identitymatch.Identity{{Type: "rampid", Token: user}},
+	err := api.Call(http.MethodPost, "/identity", trustedmatch.Request{
+		Type: trustedmatch.RequestType, RequestID: "r", Seller: string(ref.Seller), PackageIDs: []catalog.PackageID{ref.ID},
+		Identities: []trustedmatch.Identity{{Type: "rampid", Token: user}},
 	}, &response)
 	return len(response.Eligible) > 0, err
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/google/uuid"
 	"golang.org/x/time/rate"
 
-	"example.com/capline/internal/service/identitymatch"
+	"example.com/capline/internal/support/trustedmatch"
 	"example.com/capline/pkg/catalog"
 )
 
@@ -77,7 +77,7 @@ type outcome struct {
 }
 
 func (s *Simulation) play(ctx context.Context, v visit) (o outcome) {
-	var answer identitymatch.Response
+	var answer trustedmatch.Response
 	if len(v.identities) > 0 {
 		began := time.Now()
 		if answer, o.err = s.Visitor.Match(ctx, v.url, v.identities, v.packages...); o.err != nil {
@@ -113,7 +113,7 @@ func (s *Simulation) timeCap(ctx context.Context) (time.Duration, error) {
 }
 
 // awaitAnswer asks about the probe until a user is eligible for it, or is not.
-func (s *Simulation) awaitAnswer(ctx context.Context, user []identitymatch.Identity, eligible bool, otherwise string) (identitymatch.Response, error) {
+func (s *Simulation) awaitAnswer(ctx context.Context, user []trustedmatch.Identity, eligible bool, otherwise string) (trustedmatch.Response, error) {
 	for began := time.Now(); ; {
 		answer, err := s.Visitor.Match(ctx, s.probe.Seller, user, s.probe.ID)
 		if err != nil || len(answer.Eligible) > 0 == eligible {

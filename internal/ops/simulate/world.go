@@ -6,7 +6,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"example.com/capline/internal/service/identitymatch"
+	"example.com/capline/internal/support/trustedmatch"
 	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/identity"
@@ -75,17 +75,17 @@ func newWorld(config Config) *world {
 }
 
 // User returns the identities of the n-th user, from 0. The first visits most, and has all three.
-func (w *world) User(n int) []identitymatch.Identity {
-	identities := make([]identitymatch.Identity, len(identityTypes)-n%len(identityTypes))
+func (w *world) User(n int) []trustedmatch.Identity {
+	identities := make([]trustedmatch.Identity, len(identityTypes)-n%len(identityTypes))
 	for i := range identities {
-		identities[i] = identitymatch.Identity{Type: identityTypes[i].String(), Token: fmt.Sprintf("sim-%s-%d-%c", w.run, n, 'a'+i)}
+		identities[i] = trustedmatch.Identity{Type: identityTypes[i].String(), Token: fmt.Sprintf("sim-%s-%d-%c", w.run, n, 'a'+i)}
 	}
 	return identities
 }
 
 // stranger returns a user who has never been seen.
-func (w *world) stranger() []identitymatch.Identity {
-	return []identitymatch.Identity{{Type: identity.RampID.String(), Token: "sim-" + uuid.NewString()}}
+func (w *world) stranger() []trustedmatch.Identity {
+	return []trustedmatch.Identity{{Type: identity.RampID.String(), Token: "sim-" + uuid.NewString()}}
 }
 
 // visit is one chance to show an ad.
@@ -93,7 +93,7 @@ type visit struct {
 	publisher
 	pkg catalog.PackageID
 	// identities is empty for an anonymous visit.
-	identities []identitymatch.Identity
+	identities []trustedmatch.Identity
 	retried    bool
 }
 

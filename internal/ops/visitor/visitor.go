@@ -15,7 +15,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"example.com/capline/internal/service/identitymatch"
+	"example.com/capline/internal/support/trustedmatch"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/pixel"
 	"example.com/capline/pkg/seller"
@@ -33,12 +33,12 @@ type Client struct {
 }
 
 // Match asks which of a seller's packages a user may see. With no ids it asks about all of them.
-func (c *Client) Match(ctx context.Context, at seller.URL, user []identitymatch.Identity, ids ...catalog.PackageID) (identitymatch.Response, error) {
+func (c *Client) Match(ctx context.Context, at seller.URL, user []trustedmatch.Identity, ids ...catalog.PackageID) (trustedmatch.Response, error) {
 	var answer struct {
-		identitymatch.Response
+		trustedmatch.Response
 		Message string `json:"message"`
 	}
-	body, err := json.Marshal(identitymatch.Request{Type: identitymatch.RequestType, RequestID: uuid.NewString(), Seller: string(at), Identities: user, PackageIDs: ids, Consent: c.Consent})
+	body, err := json.Marshal(trustedmatch.Request{Type: trustedmatch.RequestType, RequestID: uuid.NewString(), Seller: string(at), Identities: user, PackageIDs: ids, Consent: c.Consent})
 	if err != nil {
 		return answer.Response, err
 	}
@@ -51,7 +51,7 @@ func (c *Client) Match(ctx context.Context, at seller.URL, user []identitymatch.
 	if body, err = c.do(request); err == nil {
 		err = json.Unmarshal(body, &answer)
 	}
-	if err == nil && answer.Type != identitymatch.ResponseType {
+	if err == nil && answer.Type != trustedmatch.ResponseType {
 		err = fmt.Errorf("it answered with an error: %s", answer.Message)
 	}
 	if err != nil {
@@ -61,7 +61,7 @@ func (c *Client) Match(ctx context.Context, at seller.URL, user []identitymatch.
 }
 
 // Fire reports one impression of a package, with the token that Match gave. It returns once Kafka has it.
-func (c *Client) Fire(ctx context.Context, p catalog.Ref, impressionID string, token []identitymatch.Chunk) error {
+func (c *Client) Fire(ctx context.Context, p catalog.Ref, impressionID string, token []trustedmatch.Chunk) error {
 	var slots [2]string
 	for i := range min(len(token), len(slots)) {
 		slots[i] = token[i].Value

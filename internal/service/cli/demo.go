@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"example.com/capline/internal/service/dev"
-	"example.com/capline/internal/service/identitymatch"
+	"example.com/capline/internal/support/trustedmatch"
 	"example.com/capline/pkg/catalog"
 )
 
@@ -114,10 +114,10 @@ func awaitNewDay(ctx context.Context, term *Terminal) error {
 
 // visit serves one impression if the user is eligible, and waits until it is counted.
 func visit(ctx context.Context, stack *dev.Stack, step demoStep, impressionID string) (eligible bool, err error) {
-	var user []identitymatch.Identity
+	var user []trustedmatch.Identity
 	for _, text := range step.User {
 		kind, token, _ := strings.Cut(text, ":")
-		user = append(user, identitymatch.Identity{Type: kind, Token: token})
+		user = append(user, trustedmatch.Identity{Type: kind, Token: token})
 	}
 	client := stack.Visitor()
 	answer, err := client.Match(ctx, step.Package.Seller, user, step.Package.ID)

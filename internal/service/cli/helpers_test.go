@@ -8,7 +8,7 @@ import (
 
 	"example.com/capline/internal/service/cli"
 	"example.com/capline/internal/service/dev"
-	"example.com/capline/internal/service/identitymatch"
+	"example.com/capline/internal/support/trustedmatch"
 	"example.com/capline/internal/testing/testkit"
 )
 
@@ -57,8 +57,8 @@ func useNewKeys(t *testing.T) string {
 func seenThrice(t *testing.T) (expectEligible func(bool)) {
 	stack := startStack(t)
 	run(t, 0, "created package https://seller-a.example/ pkg-42: campaign:42", "package", "put", "Seller-A.example", "pkg-42", "campaign:42")
-	ask := func() identitymatch.Response {
-		answer, err := stack.Visitor().Match(t.Context(), dev.Package42.Seller, []identitymatch.Identity{{Type: "rampid", Token: "abc"}})
+	ask := func() trustedmatch.Response {
+		answer, err := stack.Visitor().Match(t.Context(), dev.Package42.Seller, []trustedmatch.Identity{{Type: "rampid", Token: "abc"}})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"example.com/capline/internal/support/trustedmatch"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/seller"
@@ -16,13 +17,13 @@ import (
 
 // answer evaluates a request afresh, also when it repeats a request_id. It
 // changes no state, and a remembered "eligible" would outlive a cap.
-func (s *Service) answer(ctx context.Context, r *Request) (*Response, error) {
+func (s *Service) answer(ctx context.Context, r *trustedmatch.Request) (*trustedmatch.Response, error) {
 	url, err := seller.Parse(r.Seller)
 	if err != nil {
-		return nil, r.fail(InvalidRequest, "seller_agent_url: "+err.Error())
+		return nil, r.Fail(trustedmatch.InvalidRequest, "seller_agent_url: "+err.Error())
 	}
 	if err := s.check(r); err != nil {
-		return nil, r.fail(InvalidRequest, err.Error())
+		return nil, r.Fail(trustedmatch.InvalidRequest, err.Error())
 	}
 	tokens := s.resolve(r.Identities)
 	eligible, err := s.uncapped(ctx, identity.Resolver{}.Keys(tokens...), s.candidates.of(s.catalog.Snapshot(), url, r.PackageIDs))
@@ -33,10 +34,13 @@ func (s *Service) answer(ctx context.Context, r *Request) (*Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Response{ResponseType, "completed", r.RequestID, eligible, int(s.config.ServeWindow.Seconds()), chunks}, nil
+	return &trustedmatch.Response{
+		Type: trustedmatch.ResponseType, Status: "completed", RequestID: r.RequestID,
+		Eligible: eligible, ServeWindow: int(s.config.ServeWindow.Seconds()), Chunks: chunks,
+	}, nil
 }
 
-func (s *Service) check(r *Request) error {
+func (s *Service) check(r *trustedmatch.Request) error {
 	var consent *struct {
 		GDPR bool   `json:"gdpr"`
 		TCF  string `json:"tcf_consent"`
@@ -47,7 +51,7 @@ func (s *Service) check(r *Request) error {
 		return errors.New("request_id is missing")
 	case len(r.Identities) == 0 || len(r.Identities) > identity.MaxPerImpression:
 		return fmt.Errorf("identities must hold 1 to %d entries", identity.MaxPerImpression)
-	case slices.ContainsFunc(r.Identities, func(id Identity) bool { return id.Type == "" }):
+	case slices.ContainsFunc(r.Identities, func(id trustedmatch.Identity) bool { return id.Type == "" }):
 		return errors.New("identities: an entry has no uid_type")
 	case len(r.Consent) > 0 && json.Unmarshal(r.Consent, &consent) != nil:
 		return errors.New("consent must be an object, with a boolean gdpr and strings")
@@ -60,7 +64,7 @@ func (s *Service) check(r *Request) error {
 }
 
 // resolve returns the tokens that are identities, each once, in order of priority.
-func (s *Service) resolve(identities []Identity) []identity.Token {
+func (s *Service) resolve(identities []trustedmatch.Identity) []identity.Token {
 	var tokens []identity.Token
 	for _, id := range identities {
 		// A World ID that its sender merely asserts proves nothing, and "other" has no place in a token.
@@ -101,7 +105,7 @@ func (s *Service) uncapped(ctx context.Context, keys []identity.Key, packages []
 }
 
 // seal puts as many of the tokens as fit into the provider's slots.
-func (s *Service) seal(tokens []identity.Token) ([]Chunk, error) {
+func (s *Service) seal(tokens []identity.Token) ([]trustedmatch.Chunk, error) {
 	if len(tokens) == 0 {
 		return nil, nil
 	}
@@ -116,9 +120,9 @@ func (s *Service) seal(tokens []identity.Token) ([]Chunk, error) {
 	if err != nil {
 		return nil, fmt.Errorf("sealing with %s: %w", key, err)
 	}
-	var chunks []Chunk
+	var chunks []trustedmatch.Chunk
 	for i, value := range tmpx.Slots(sealed) {
-		chunks = append(chunks, Chunk{s.config.Slots[i], value})
+		chunks = append(chunks, trustedmatch.Chunk{Slot: s.config.Slots[i], Value: value})
 	}
 	return chunks, nil
 }

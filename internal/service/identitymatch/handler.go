@@ -11,6 +11,7 @@ import (
 	"go.uber.org/zap"
 
 	"example.com/capline/internal/support/httpserve"
+	"example.com/capline/internal/support/trustedmatch"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/identity"
 )
@@ -52,7 +53,7 @@ func (s *Service) serveIdentity(w http.ResponseWriter, r *http.Request) result {
 	}
 	request, status, err := readRequest(w, r)
 	if err != nil {
-		httpserve.WriteJSON(w, status, request.fail(InvalidRequest, err.Error()))
+		httpserve.WriteJSON(w, status, request.Fail(trustedmatch.InvalidRequest, err.Error()))
 		return malformed
 	}
 	if !hasToken && !verify(request, r.Header.Get(SignatureHeader), signers, s.config.ProviderURL, time.Now()) {
@@ -60,14 +61,14 @@ func (s *Service) serveIdentity(w http.ResponseWriter, r *http.Request) result {
 	}
 
 	response, err := s.answer(r.Context(), request)
-	switch refusal, refused := errors.AsType[*Error](err); {
+	switch refusal, refused := errors.AsType[*trustedmatch.Error](err); {
 	case refused:
 		httpserve.WriteJSON(w, http.StatusOK, refusal) // TMP keeps other statuses for the transport.
 		return invalid
 	case err != nil:
 		s.outages.Do(func() { s.log.Error("cannot answer", zap.Error(err)) })
 		w.Header().Set("Retry-After", "1")
-		httpserve.WriteJSON(w, http.StatusServiceUnavailable, request.fail(ProviderUnavailable, "eligibility cannot be decided now"))
+		httpserve.WriteJSON(w, http.StatusServiceUnavailable, request.Fail(trustedmatch.ProviderUnavailable, "eligibility cannot be decided now"))
 		return unavailable
 	}
 	httpserve.WriteJSON(w, http.StatusOK, response)
@@ -81,8 +82,8 @@ func challenge(w http.ResponseWriter) result {
 }
 
 // readRequest returns as much of the request as it could read. Its errors quote none of it.
-func readRequest(w http.ResponseWriter, r *http.Request) (request *Request, status int, err error) {
-	request = new(Request)
+func readRequest(w http.ResponseWriter, r *http.Request) (request *trustedmatch.Request, status int, err error) {
+	request = new(trustedmatch.Request)
 	var body bytes.Buffer
 	body.Grow(int(min(max(r.ContentLength, 0), 64<<10)) + bytes.MinRead)
 	if _, err := body.ReadFrom(http.MaxBytesReader(w, r.Body, maxBodyBytes)); err != nil {
@@ -97,8 +98,8 @@ func readRequest(w http.ResponseWriter, r *http.Request) (request *Request, stat
 		return request, http.StatusBadRequest, fmt.Errorf("%s has the wrong JSON type", mistyped.Field)
 	case err != nil:
 		return request, http.StatusBadRequest, errors.New("the body is not a JSON object")
-	case request.Type != RequestType:
-		return request, http.StatusBadRequest, errors.New("type must be " + RequestType)
+	case request.Type != trustedmatch.RequestType:
+		return request, http.StatusBadRequest, errors.New("type must be " + trustedmatch.RequestType)
 	}
 	return request, http.StatusOK, nil
 }

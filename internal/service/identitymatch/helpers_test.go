@@ -19,6 +19,7 @@ import (
 	"go.uber.org/zap"
 
 	"example.com/capline/internal/service/identitymatch"
+	"example.com/capline/internal/support/trustedmatch"
 	"example.com/capline/internal/testing/must"
 	"example.com/capline/pkg/capstate"
 	"example.com/capline/pkg/catalog"
@@ -111,10 +112,10 @@ func (p *provider) cap(text string, url seller.URL, id catalog.PackageID) {
 
 // request makes a body from more fields, each with a comma before it, and identities as type:token.
 func request(fields string, identities ...string) string {
-	list := []identitymatch.Identity{}
+	list := []trustedmatch.Identity{}
 	for _, id := range identities {
 		name, token, _ := strings.Cut(id, ":")
-		list = append(list, identitymatch.Identity{Type: name, Token: token})
+		list = append(list, trustedmatch.Identity{Type: name, Token: token})
 	}
 	return fmt.Sprintf(`{"type":"identity_match_request","request_id":"r1","seller_agent_url":"HTTPS://Ads.example:443","identities":%s%s}`,
 		must.Get(json.Marshal(list)), fields)
@@ -123,14 +124,14 @@ func request(fields string, identities ...string) string {
 type reply struct {
 	http *http.Response
 	body []byte
-	identitymatch.Response
-	Code    identitymatch.Code
+	trustedmatch.Response
+	Code    trustedmatch.Code
 	Message string
 }
 
 // String gives the status, and the error's code or the eligible packages.
 func (r reply) String() string {
-	if r.Type == identitymatch.ResponseType {
+	if r.Type == trustedmatch.ResponseType {
 		return fmt.Sprint(r.http.StatusCode, " ", r.Eligible)
 	}
 	return strings.TrimSpace(fmt.Sprint(r.http.StatusCode, " ", r.Code))

@@ -11,6 +11,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"example.com/capline/internal/service/identitymatch"
+	"example.com/capline/internal/support/trustedmatch"
 	"example.com/capline/internal/testing/apispec"
 	"example.com/capline/internal/testing/must"
 )
@@ -58,7 +59,7 @@ func TestRepliesValidateAgainstAdCPsSchemas(t *testing.T) {
 	failure := must.Get(compiler.Compile("adcp://source/schemas/trusted-match/error.json"))
 	for _, r := range everyReply(start(t, identitymatch.Config{})) {
 		schema := response
-		if r.Type == identitymatch.ErrorType || r.http.StatusCode != http.StatusOK {
+		if r.Type == trustedmatch.ErrorType || r.http.StatusCode != http.StatusOK {
 			schema = failure
 		}
 		if err := schema.Validate(must.Get(jsonschema.UnmarshalJSON(bytes.NewReader(r.body)))); err != nil {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gowebpki/jcs"
 
+	"example.com/capline/internal/support/trustedmatch"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/seller"
 )
@@ -41,7 +42,7 @@ type signedFields struct {
 }
 
 // verify reports whether one of the keys signed the request for this provider, today or yesterday.
-func verify(r *Request, signature string, keys []routerKey, provider string, now time.Time) bool {
+func verify(r *trustedmatch.Request, signature string, keys []routerKey, provider string, now time.Time) bool {
 	raw, err := decodeBase64(signature)
 	if err != nil || len(raw) != ed25519.SignatureSize {
 		return false
@@ -69,21 +70,21 @@ func verify(r *Request, signature string, keys []routerKey, provider string, now
 }
 
 // signedFieldsOf leaves the seller and the epoch to its caller.
-func signedFieldsOf(r *Request, provider string) (fields signedFields, err error) {
+func signedFieldsOf(r *trustedmatch.Request, provider string) (fields signedFields, err error) {
 	// Absent package_ids are signed as an empty list.
 	packages := append([]catalog.PackageID{}, r.PackageIDs...)
 	slices.Sort(packages)
-	fields = signedFields{Type: RequestType, RequestID: r.RequestID, Consent: r.Consent, PackageIDs: packages, Provider: provider}
+	fields = signedFields{Type: trustedmatch.RequestType, RequestID: r.RequestID, Consent: r.Consent, PackageIDs: packages, Provider: provider}
 
-	order := func(a, b Identity) int {
+	order := func(a, b trustedmatch.Identity) int {
 		return cmp.Or(strings.Compare(a.Type, b.Type), strings.Compare(a.Token, b.Token))
 	}
 	identities := slices.SortedStableFunc(slices.Values(r.Identities), order)
-	identities = slices.CompactFunc(identities, func(a, b Identity) bool { return order(a, b) == 0 })
+	identities = slices.CompactFunc(identities, func(a, b trustedmatch.Identity) bool { return order(a, b) == 0 })
 	if fields.IdentitiesHash, err = canonicalHash(identities); err != nil || len(r.Credentials) == 0 {
 		return fields, err
 	}
-	hash, err := canonicalHash(slices.SortedStableFunc(slices.Values(r.Credentials), func(a, b Credential) int {
+	hash, err := canonicalHash(slices.SortedStableFunc(slices.Values(r.Credentials), func(a, b trustedmatch.Credential) int {
 		return strings.Compare(a.Audience, b.Audience)
 	}))
 	fields.CredentialsHash = &hash

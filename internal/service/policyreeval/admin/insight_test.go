@@ -5,14 +5,14 @@ import (
 	"testing"
 
 	"example.com/capline/internal/service/dev"
-	"example.com/capline/internal/service/identitymatch"
+	"example.com/capline/internal/support/trustedmatch"
 	"example.com/capline/internal/testing/must"
 )
 
 func TestInsightRoutesAnswerAsDocumentedAndNameWhatIsWrong(t *testing.T) {
 	p := startPipeline(t)
 	stack, ctx := p.stack, t.Context()
-	user := []identitymatch.Identity{{Type: "rampid", Token: "abc"}, {Type: "id5", Token: "def"}}
+	user := []trustedmatch.Identity{{Type: "rampid", Token: "abc"}, {Type: "id5", Token: "def"}}
 	token := must.Get(stack.Visitor().Match(ctx, dev.Package42.Seller, user)).Chunks
 	for id := range strings.FieldsSeq("1 2 3 4 5") {
 		if err := stack.Visitor().Fire(ctx, dev.Package42, id, token); err != nil {

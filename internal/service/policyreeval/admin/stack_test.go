@@ -8,8 +8,8 @@ import (
 
 	"example.com/capline/internal/service/app"
 	"example.com/capline/internal/service/dev"
-	"example.com/capline/internal/service/identitymatch"
 	"example.com/capline/internal/service/policyreeval"
+	"example.com/capline/internal/support/trustedmatch"
 	"example.com/capline/internal/testing/must"
 	"example.com/capline/internal/testing/testkit"
 	"example.com/capline/pkg/adminclient"
@@ -33,8 +33,8 @@ func startPipeline(t *testing.T) pipeline {
 	return pipeline{&instance{Client: client, t: t, url: url, spec: loadSpec(t)}, stack}
 }
 
-func (p pipeline) match(user string) identitymatch.Response {
-	return must.Get(p.stack.Visitor().Match(p.t.Context(), dev.Package42.Seller, []identitymatch.Identity{{Type: "rampid", Token: user}}, dev.Package42.ID))
+func (p pipeline) match(user string) trustedmatch.Response {
+	return must.Get(p.stack.Visitor().Match(p.t.Context(), dev.Package42.Seller, []trustedmatch.Identity{{Type: "rampid", Token: user}}, dev.Package42.ID))
 }
 
 func (p pipeline) expectEligible(user string, want bool) {

@@ -14,7 +14,7 @@ import (
 
 	"example.com/capline/internal/ops/catalogfile"
 	"example.com/capline/internal/service/dev"
-	"example.com/capline/internal/service/identitymatch"
+	"example.com/capline/internal/support/trustedmatch"
 	"example.com/capline/internal/testing/must"
 	"example.com/capline/internal/testing/testkit"
 	"example.com/capline/pkg/adminclient"
@@ -45,7 +45,7 @@ func (d deployment) serve(ref catalog.Ref, users int) {
 	must.Get(d.api.PutPolicy(ctx, "campaign:42", policy.Policy{Max: 5, Window: must.Get(policy.ParseWindow("7d"))}))
 	must.Get(d.api.PutPackage(ctx, catalog.Package{Ref: ref, Labels: []policy.Label{"campaign:42"}}))
 	for n := 1; n <= users; n++ {
-		token := must.Get(visitor.Match(ctx, ref.Seller, []identitymatch.Identity{{Type: "rampid", Token: fmt.Sprint("user", n)}})).Chunks
+		token := must.Get(visitor.Match(ctx, ref.Seller, []trustedmatch.Identity{{Type: "rampid", Token: fmt.Sprint("user", n)}})).Chunks
 		for i := range n {
 			if err := visitor.Fire(ctx, ref, fmt.Sprint(n, "-", i), token); err != nil {
 				d.t.Fatal(err)
@@ -166,7 +166,7 @@ func TestTrafficShowsInTheOverviewTheReportAndAnInspection(t *testing.T) {
 	// The name must show as it is, and load nothing.
 	ref := catalog.Ref{Seller: dev.Package42.Seller, ID: `<img src=x onerror="alert(1)">&amp;` + catalog.PackageID(strings.Repeat("w", 60))}
 	d.serve(ref, 7)
-	if err := d.stack.Visitor().Fire(t.Context(), ref, "broken", []identitymatch.Chunk{{Value: "nokey.AAAA"}}); err == nil {
+	if err := d.stack.Visitor().Fire(t.Context(), ref, "broken", []trustedmatch.Chunk{{Value: "nokey.AAAA"}}); err == nil {
 		t.Fatal("a broken token was accepted")
 	}
 	d.see("https://seller-a.example/ 1 1", "Done")

@@ -1,4 +1,5 @@
-package identitymatch
+// Package trustedmatch holds the messages of AdCP's Identity Match, for its server and its clients.
+package trustedmatch
 
 import (
 	"encoding/json"
@@ -76,6 +77,7 @@ type Error struct {
 
 func (e *Error) Error() string { return string(e.Code) + ": " + e.Message }
 
-func (r *Request) fail(code Code, message string) *Error {
+// Fail returns the error response to the request.
+func (r *Request) Fail(code Code, message string) *Error {
 	return &Error{ErrorType, r.RequestID, code, message}
 }
