@@ -93,7 +93,7 @@ func ChangeOf(decoder *event.Decoder, r *kgo.Record) (change catalog.Change, err
 		}
 	}
 	change.Revision = catalog.Revision(r.Offset + 1)
-	// No change takes effect before its predecessor, so a wild date would hold back all later ones.
+	// No change takes effect before its predecessor, so a date far in the future would hold back all later ones.
 	change.At = min(change.At, r.Timestamp.Add(event.MaxClockSkew).UnixMilli())
 	return change, err
 }

@@ -25,7 +25,7 @@ type ownership struct {
 	mu     sync.Mutex
 	claims map[int32]*claim
 	epoch  Epoch
-	// working is the batch in hand, or nil.
+	// working is the batch in progress, or nil.
 	working *work
 }
 
@@ -104,7 +104,7 @@ func (o *ownership) finish(w *work, handled bool) {
 	close(w.done)
 }
 
-// using returns the batch in hand if it has records of any of the partitions. The caller holds mu.
+// using returns the batch in progress if it has records of any of the partitions. The caller holds mu.
 func (o *ownership) using(partitions []int32) *work {
 	for _, p := range partitions {
 		if o.working != nil && o.working.claims[p] != nil {
@@ -114,7 +114,7 @@ func (o *ownership) using(partitions []int32) *work {
 	return nil
 }
 
-// awaitIdle waits, up to a limit, until no batch in hand has records of the partitions.
+// awaitIdle waits, up to a limit, until no batch in progress has records of the partitions.
 func (o *ownership) awaitIdle(partitions []int32, limit time.Duration) {
 	o.mu.Lock()
 	w := o.using(partitions)

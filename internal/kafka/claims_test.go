@@ -17,10 +17,10 @@ func TestRewindGoesBackBetweenOneSpanAndTwo(t *testing.T) {
 		// One record a second, so an offset is also a time.
 		for second := range failover + 1 {
 			o.claims[0].handled.Offset = second
-			o.observe("first", began.Add(time.Duration(second)*time.Second))
+			o.rewindForLineage("first", began.Add(time.Duration(second)*time.Second))
 		}
 		// However long the store is away, that does not count toward the span.
-		rewound, ok := o.observe("second", began.Add(time.Hour))[0]
+		rewound, ok := o.rewindForLineage("second", began.Add(time.Hour))[0]
 		if back := failover - rewound.Offset; !ok || back < span || back > 2*span {
 			t.Errorf("a failover after %d s goes back %d s; rewound: %t", failover, back, ok)
 		}

@@ -23,7 +23,7 @@ type ConsumerConfig struct {
 	Handle  Handler
 	// Reasons are those that Handle rejects records for, besides event.Reasons.
 	Reasons []event.Reason
-	// Lineage, if set, names the history of the store that Handle writes to.
+	// Lineage, if set, returns the replication id of the store that Handle writes to.
 	// When it changes, the store has failed over or restarted and may have lost
 	// its last writes, so the consumer handles its last minutes again.
 	Lineage func(ctx context.Context) (string, error)
@@ -32,7 +32,7 @@ type ConsumerConfig struct {
 	// Pace is the least time between the starts of batches under load. A batch
 	// costs several round trips whatever its size, so this buys CPU with delay.
 	Pace time.Duration
-	// Resumable says that Handle keeps its own place in long work, so a stop need not wait for it.
+	// Resumable says that Handle saves its own progress in long work, so a stop need not wait for it.
 	Resumable bool
 }
 
@@ -46,7 +46,7 @@ type Consumer struct {
 	owned      ownership
 	joined     atomic.Bool
 	committing sync.Mutex
-	// oldest is the timestamp of the oldest record in hand, in Unix milliseconds, or zero.
+	// oldest is the timestamp of the oldest record in progress, in Unix milliseconds, or zero.
 	oldest atomic.Int64
 
 	consumed, retries, rewinds prometheus.Counter
@@ -98,7 +98,7 @@ func (c *Consumer) lag() float64 {
 	return max(0, time.Since(time.UnixMilli(oldest)).Seconds())
 }
 
-// stopGrace is how long the batch in hand may go on after Run's context ends.
+// stopGrace is how long the batch in progress may go on after Run's context ends.
 // One that is abandoned is not committed, so its next owner handles it.
 const stopGrace = 10 * time.Second
 

@@ -20,7 +20,7 @@ import (
 const (
 	HeaderReason = "capline-reason"
 	HeaderDetail = "capline-detail"
-	// The origin is where the record first stood. A redrive keeps these, so that they outlive it.
+	// The origin is where the record was first produced. A redrive keeps these headers.
 	HeaderTopic     = "capline-origin-topic"
 	HeaderPartition = "capline-origin-partition"
 	HeaderOffset    = "capline-origin-offset"
@@ -41,7 +41,7 @@ type Origin struct {
 func OriginOf(r *kgo.Record) Origin {
 	own := Origin{r.Topic, r.Partition, r.Offset, r.Timestamp}
 	topic, moved := Header(r, HeaderTopic)
-	// A redrive goes back to the origin's topic. Believing any other would let
+	// A redrive goes back to the origin's topic. Trusting a header that names another would let
 	// whoever may write to one topic have their record redriven into another.
 	if !moved || topic != r.Topic && !strings.HasSuffix(r.Topic, "."+string(stream.DeadLetters)) {
 		return own

@@ -19,7 +19,7 @@ import (
 const rewindSpan = 2 * time.Minute
 
 // checkpoint travels in a committed offset's metadata, so that a partition's
-// next owner notices a failover that happened while nobody watched.
+// next owner notices a failover that happened while the partition had no owner.
 type checkpoint struct {
 	V int `json:"v"`
 	// Lineage is the store's when the offset was reached, or empty if it did not say.
@@ -38,9 +38,9 @@ func parseCheckpoint(metadata string) (point checkpoint, ok bool) {
 	return point, err == nil && point.V == checkpointVersion
 }
 
-// observe takes the store's present lineage, and returns where each partition
+// rewindForLineage takes the store's present lineage, and returns where each partition
 // that was handled under another one, or under an unknown one, must start again.
-func (o *ownership) observe(lineage string, now time.Time) map[int32]kgo.EpochOffset {
+func (o *ownership) rewindForLineage(lineage string, now time.Time) map[int32]kgo.EpochOffset {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	rewound := map[int32]kgo.EpochOffset{}
@@ -89,7 +89,7 @@ func (c *Consumer) rewind(client *kgo.Client, lineage string, w *work) {
 	if lineage == "" {
 		return
 	}
-	offsets := c.owned.observe(lineage, time.Now())
+	offsets := c.owned.rewindForLineage(lineage, time.Now())
 	if len(offsets) == 0 {
 		return
 	}

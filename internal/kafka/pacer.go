@@ -14,8 +14,8 @@ const (
 	busyBatch = 8
 	// fetchWait is enough for a fetch that finds records waiting, also on a busy machine.
 	fetchWait = 5 * time.Millisecond
-	// backlog records in one fetch are more than a worker handles in backlogWait,
-	// which is enough for another fetch of that size.
+	// A fetch of backlog records shows that more are waiting. Another such fetch arrives
+	// within backlogWait, which is less than a worker needs to handle one.
 	backlog     = 8000
 	backlogWait = 30 * time.Millisecond
 )

@@ -58,7 +58,8 @@ func (c *Cluster) RangesSince(ctx context.Context, topic stream.Topic, since tim
 	firsts := map[int32]time.Time{}
 	starts.Each(func(start kadm.ListedOffset) {
 		whole := ranges[start.Partition]
-		if ranges[start.Partition] = (Range{max(whole.Start, start.Offset), whole.End}); start.Timestamp > 0 {
+		ranges[start.Partition] = Range{max(whole.Start, start.Offset), whole.End}
+		if start.Timestamp > 0 {
 			firsts[start.Partition] = time.UnixMilli(start.Timestamp)
 		}
 	})
@@ -108,7 +109,8 @@ func (c *Cluster) Read(ctx context.Context, topic stream.Topic, ranges Ranges, h
 				}
 				r.Start = min(record.Offset+1, r.End)
 			}
-			if ranges[p.Partition] = r; r.Start == r.End {
+			ranges[p.Partition] = r
+			if r.Start == r.End {
 				client.RemoveConsumePartitions(map[string][]int32{name: {p.Partition}})
 			}
 		})

@@ -57,14 +57,14 @@ var macro = regexp.MustCompile(`(?s)` + strings.Join([]string{
 // "NULL". It sees through quotes, whitespace, percent-encoding, and the "?" with
 // which ad servers end a tag.
 //
-// The test leans toward absent. Taking a macro for an id would make all of a
+// In doubt it says absent. Taking a macro for an id would make all of a
 // seller's impressions one, and no cap would fire; the opposite mistake only
 // lets a retry count twice.
 func Absent(value string) bool {
 	if isPlain(value) {
 		return isNoValueWord(value) || strings.HasSuffix(value, "_HERE") && macro.MatchString(value)
 	}
-	for range maxBends {
+	for range maxEscapeLayers {
 		value = blank.Trim(strings.Trim(blank.Trim(strings.ReplaceAll(value, "+", " ")), `"'?`))
 		if value == "" || isNoValueWord(value) {
 			return true

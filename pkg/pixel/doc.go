@@ -1,7 +1,7 @@
 // Package pixel turns a tracking pixel into an exposure, or says why it cannot
 // count. It does no I/O.
 //
-// [ParseURL] finds a pixel's [Values] in a URL, however that was bent on the
+// [ParseURL] finds a pixel's [Values] in a URL, however that was escaped on the
 // way. A [Reader] checks them, opens the token, and returns the exposure. Every
 // way in which a pixel arrives goes through [Reader.Exposure]: HTTP, the pixels
 // topic, and play logs, whose values are split already.

@@ -16,20 +16,20 @@ const recentTags = 1 << 14
 // spell that alike, so each spelling is checked once.
 type packages struct {
 	signatures Signatures
-	recent     *recent[catalog.Ref]
+	cache      *cache[catalog.Ref]
 }
 
 // resolve returns the package that v is for. With an error, the result has no
 // id, and has the seller if that could be read.
 func (p *packages) resolve(v *Values) (catalog.Ref, error) {
-	return p.recent.get(digestOf(v.Seller, v.Package, v.packageAsSent, v.Signature), func() (catalog.Ref, error) { return p.check(v) })
+	return p.cache.get(digestOf(v.Seller, v.Package, v.packageAsSent, v.Signature), func() (catalog.Ref, error) { return p.check(v) })
 }
 
 func (p *packages) check(v *Values) (catalog.Ref, error) {
 	if Absent(v.Seller) {
 		return catalog.Ref{}, refuse(MissingSeller, "seller is missing, or is a macro that was not expanded")
 	}
-	url, err := seller.Parse(unbendSeller(v.Seller))
+	url, err := seller.Parse(unescapeSeller(v.Seller))
 	if err != nil {
 		return catalog.Ref{}, refuse(BadSeller, "%v", err)
 	}
@@ -49,7 +49,7 @@ func (p *packages) signedID(url seller.URL, v *Values) (catalog.PackageID, error
 	signs := func(id catalog.PackageID) bool { return p.signatures.signs(sig, catalog.Ref{Seller: url, ID: id}) }
 
 	// An id may itself hold a plus or a percent sign, or look like a macro. A
-	// signature for exactly one reading of it settles which was meant.
+	// signature for exactly one reading of it shows which was meant.
 	for _, reading := range []string{id, blank.Trim(v.packageAsSent), strings.ReplaceAll(id, " ", "+"), blank.Trim(strings.ReplaceAll(id, "+", " "))} {
 		if reading := catalog.PackageID(reading); reading != "" && reading != AnyPackage && signs(reading) {
 			return reading, nil

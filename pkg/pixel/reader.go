@@ -52,7 +52,7 @@ func NewReader(config Config, signatures Signatures, keys KeySource) (*Reader, e
 		return nil, err
 	}
 	config.MaxTokenAge = cmp.Or(config.MaxTokenAge, DefaultMaxTokenAge)
-	return &Reader{config, &packages{signatures, newRecent[catalog.Ref](recentTags)}, &tokens{keys: keys, resolver: config.Identity.Resolver()}}, nil
+	return &Reader{config, &packages{signatures, newCache[catalog.Ref](recentTags)}, &tokens{keys: keys, resolver: config.Identity.Resolver()}}, nil
 }
 
 // Exposure returns the exposure of a pixel that fired at the given time. It
@@ -60,7 +60,7 @@ func NewReader(config Config, signatures Signatures, keys KeySource) (*Reader, e
 // modify its Identities, which the pixels of one token share.
 //
 // Any error is an [*event.Rejection]. The exposure then tells what is known:
-// Package.Seller if the seller could be read, and Package.ID if the signature held.
+// Package.Seller if the seller could be read, and Package.ID if the signature is valid.
 func (r *Reader) Exposure(v Values, at time.Time) (e event.Exposure, err error) {
 	e.At = at.UnixMilli()
 	if e.Package, err = r.packages.resolve(&v); err != nil {
@@ -79,7 +79,7 @@ func (r *Reader) Exposure(v Values, at time.Time) (e event.Exposure, err error) 
 		if err != nil {
 			return e, err
 		}
-		if err := r.judge(token, at); err != nil {
+		if err := r.checkToken(token, at); err != nil {
 			return e, err
 		}
 		e.Identities, e.Nonce, e.Country = token.identities, token.nonce, string(token.country)
@@ -100,7 +100,7 @@ func (r *Reader) Exposure(v Values, at time.Time) (e event.Exposure, err error) 
 	return e, nil
 }
 
-func (r *Reader) judge(token opened, at time.Time) error {
+func (r *Reader) checkToken(token opened, at time.Time) error {
 	switch age := at.Sub(token.created); {
 	case age > r.config.MaxTokenAge:
 		return refuse(ExpiredToken, "the token was %s old at the time of the impression, and %s is %s", age.Round(time.Second), setting.MaxTokenAge, r.config.MaxTokenAge)

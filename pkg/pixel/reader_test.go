@@ -170,7 +170,7 @@ func BenchmarkPixel(b *testing.B) {
 	}
 }
 
-func BenchmarkLongestBentURL(b *testing.B) {
+func BenchmarkLongestEscapedURL(b *testing.B) {
 	reader := newReader(pixel.Config{}, signatures)
 	for name, filler := range map[string]string{"entities": "&amp;amp;amp;", "escapes": url.QueryEscape("%2525252541"), "macros": "&imp_id={A}"} {
 		url := "/imp?seller=x&tmpx=%26" + strings.Repeat(filler, 16000/len(filler))

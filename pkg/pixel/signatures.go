@@ -17,7 +17,7 @@ const AnyPackage catalog.PackageID = "*"
 
 const signatureSize = 16
 
-// Signatures says how a pixel's seller and package are vouched for.
+// Signatures says how a pixel's seller and package are signed and checked.
 type Signatures struct {
 	// Signs a pixel's seller and package.
 	Secret string

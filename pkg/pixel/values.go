@@ -12,7 +12,7 @@ const Path = "/imp"
 const MaxURLLength = 16 << 10
 
 // Values are a pixel's parameters. Any of them may be [Absent], or have stray
-// whitespace or padding; the Reader sees to that.
+// whitespace or padding; the Reader handles that.
 type Values struct {
 	Seller       string
 	Package      string
@@ -54,43 +54,43 @@ func ParseURL(url string) (Values, error) {
 	if len(url) > MaxURLLength {
 		return Values{}, ErrURLTooLong
 	}
-	values, whole := split(url)
-	for bends := 0; !whole && bends < maxBends && strings.Contains(url, "%"); bends++ {
+	values, complete := split(url)
+	for layers := 0; !complete && layers < maxEscapeLayers && strings.Contains(url, "%"); layers++ {
 		// Only when the URL makes no sense as it stands: otherwise an encoded page
 		// URL in another parameter could pass its own parameters off as ours.
 		url = unescape(url)
 		var deeper Values
-		if deeper, whole = split(url); whole {
+		if deeper, complete = split(url); complete {
 			values = deeper
 		}
 	}
 	return values, nil
 }
 
-// split reads the parameters of a URL. It is whole when it has a seller and a
+// split reads the parameters of a URL. It is complete when it has a seller and a
 // package, and no separator is left inside a value that cannot hold one.
-func split(url string) (v Values, whole bool) {
+func split(url string) (v Values, complete bool) {
 	url = repeatedly(url, unescapeMarkup)
 	url = strings.ReplaceAll(url, ";", "&")
-	// Each value is judged at most once, or a long one with many repeats after it would take seconds.
-	settled := make([]*string, 0, 8)
+	// Each value is tested with Absent at most once, or a long one with many repeats after it would take seconds.
+	found := make([]*string, 0, 8)
 	for piece := range strings.SplitSeq(url, "&") {
 		name, value, _ := strings.Cut(piece, "=")
 		switch field := v.field(name); {
-		case field == nil || slices.Contains(settled, field):
+		case field == nil || slices.Contains(found, field):
 		case *field == "" || Absent(*field):
 			*field = value
 		default:
-			settled = append(settled, field)
+			found = append(found, field)
 		}
 	}
-	whole = v.Seller != "" && v.Package != "" && !strings.Contains(v.Signature, "%26") && !strings.Contains(v.Token, "%26")
+	complete = v.Seller != "" && v.Package != "" && !strings.Contains(v.Signature, "%26") && !strings.Contains(v.Token, "%26")
 
 	v.Seller = unescape(v.Seller)
 	v.packageAsSent, v.Package = decodeText(v.Package)
 	_, v.ImpressionID = decodeText(v.ImpressionID)
 	_, v.IdempotencyKey = decodeText(v.IdempotencyKey)
-	return v, whole
+	return v, complete
 }
 
 func (v *Values) field(name string) *string {

@@ -10,7 +10,7 @@ import (
 	"example.com/capline/pkg/pixel"
 )
 
-func TestBentURLCountsLikeTheCleanOne(t *testing.T) {
+func TestEscapedURLCountsLikeTheCleanOne(t *testing.T) {
 	reader := newReader(pixel.Config{}, signatures)
 	query := fill("CONTEXT&imp_id=a%3A1&tmpx=TOKEN")
 	want := must.Get(read(reader, "/imp?"+query))

@@ -46,7 +46,8 @@ func (c *Config) normalize() error {
 		}
 		brokers = append(brokers, broker)
 	}
-	if c.Brokers = brokers; len(brokers) == 0 {
+	c.Brokers = brokers
+	if len(brokers) == 0 {
 		return fmt.Errorf("%s is not set: give the brokers as host:port, with commas between them", setting.KafkaBrokers)
 	}
 	if c.Prefix == "" {

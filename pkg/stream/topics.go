@@ -40,8 +40,8 @@ func (c *Cluster) TopicConfig(ctx context.Context, topic Topic) (map[string]stri
 		if resource.Err != nil {
 			return nil, fmt.Errorf("describing topic %s: %w", c.Name(topic), resource.Err)
 		}
-		for _, entry := range resource.Configs {
-			config[entry.Key] = entry.MaybeValue()
+		for _, one := range resource.Configs {
+			config[one.Key] = one.MaybeValue()
 		}
 	}
 	return config, nil

@@ -107,7 +107,7 @@ func (s *KeySet) ForAdAgents() []JWK {
 
 // ForIdentityAgent gives the public keys as the JWK Set that the adcp-go
 // identity agent polls. It seals with the highest iat, so a key that has none
-// gets its position, which is before every real time.
+// gets its index in the file as its iat, which is before every real time.
 func (s *KeySet) ForIdentityAgent() JWKSet {
 	var position int64
 	return JWKSet{s.jwks(func(key *Key, jwk *JWK) {

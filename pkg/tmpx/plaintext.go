@@ -73,7 +73,7 @@ func parsePlaintext(b []byte) (Plaintext, error) {
 	if len(b) < headerSize {
 		return Plaintext{}, fmt.Errorf("%w: its header is cut short", ErrInvalid)
 	}
-	count, entries := int(b[15]), b[headerSize:]
+	count, rest := int(b[15]), b[headerSize:]
 	p := Plaintext{
 		Created:    time.Unix(int64(binary.BigEndian.Uint32(b[1:5])), 0),
 		Nonce:      [8]byte(b[7:15]),
@@ -82,19 +82,19 @@ func parsePlaintext(b []byte) (Plaintext, error) {
 	// A sealer that knows no country writes anything; its identities still count.
 	p.Country, _ = ParseCountry(string(b[5:7]))
 	for range count {
-		if len(entries) == 0 {
+		if len(rest) == 0 {
 			return Plaintext{}, fmt.Errorf("%w: it has fewer entries than its header counts", ErrInvalid)
 		}
-		t := identity.Type(entries[0])
+		t := identity.Type(rest[0])
 		end := 1 + t.Size()
 		if t.Size() == 0 {
-			break // Only its type says how long an entry is, so the rest cannot be read.
+			break // Only its type says how long an identity is, so the rest cannot be read.
 		}
-		if len(entries) < end {
+		if len(rest) < end {
 			return Plaintext{}, fmt.Errorf("%w: its %s entry is cut short", ErrInvalid, t)
 		}
-		p.Identities = append(p.Identities, identity.Token{Type: t, Bytes: entries[1:end:end]})
-		entries = entries[end:]
+		p.Identities = append(p.Identities, identity.Token{Type: t, Bytes: rest[1:end:end]})
+		rest = rest[end:]
 	}
 	return p, nil
 }

@@ -26,9 +26,9 @@ var (
 			{Type: identity.MAID, Bytes: bytes.Repeat([]byte("m"), 16)},
 		},
 	}
-	sampleHeader  = "\x01\x6b\x00\x00\x01DEnonce-01"
-	sampleEntries = "\x04" + strings.Repeat("r", 32) + "\x06" + strings.Repeat("m", 16)
-	sampleBytes   = sampleHeader + "\x02" + sampleEntries
+	sampleHeader     = "\x01\x6b\x00\x00\x01DEnonce-01"
+	sampleIdentities = "\x04" + strings.Repeat("r", 32) + "\x06" + strings.Repeat("m", 16)
+	sampleBytes      = sampleHeader + "\x02" + sampleIdentities
 )
 
 func standardKey(key *Key) hpke.PrivateKey {
@@ -75,7 +75,7 @@ func TestTokensCrossBothWaysWithTheStandardLibrary(t *testing.T) {
 }
 
 func TestUnknownTypeEndsTheParseAndEarlierEntriesStand(t *testing.T) {
-	got, err := parsePlaintext([]byte(sampleHeader + "\x04" + sampleEntries + "\xc8?" + sampleEntries))
+	got, err := parsePlaintext([]byte(sampleHeader + "\x04" + sampleIdentities + "\xc8?" + sampleIdentities))
 	if err != nil || !reflect.DeepEqual(got, sample) {
 		t.Errorf("got %+v, %v", got, err)
 	}
@@ -88,20 +88,20 @@ func TestBadTokenIsRefusedWithItsCause(t *testing.T) {
 		token string
 		want  error
 	}{
-		"empty":           {"", ErrMalformed},
-		"no kid":          {good[2:], ErrMalformed},
-		"long kid":        {"1234567" + good, ErrMalformed},
-		"too short":       {good[:43], ErrMalformed},
-		"not base64":      {good + "!", ErrMalformed},
-		"unknown kid":     {"zz" + good[2:], ErrUnknownKid},
-		"cut":             {good[:103], ErrNotOpened},
-		"lower-cased":     {strings.ToLower(good), ErrNotOpened},
-		"another key":     {must.Get(newKey("k1", 1).Seal(sample)), ErrNotOpened},
-		"low-order point": {"k1." + strings.Repeat("A", 100), ErrNotOpened},
-		"version 2":       {sealWithStandardLibrary(key, "\x02"+sampleBytes[1:]), ErrInvalid},
-		"short header":    {sealWithStandardLibrary(key, sampleHeader), ErrInvalid},
-		"short entry":     {sealWithStandardLibrary(key, sampleBytes[:len(sampleBytes)-1]), ErrInvalid},
-		"missing entry":   {sealWithStandardLibrary(key, sampleHeader+"\x03"+sampleEntries), ErrInvalid},
+		"empty":            {"", ErrMalformed},
+		"no kid":           {good[2:], ErrMalformed},
+		"long kid":         {"1234567" + good, ErrMalformed},
+		"too short":        {good[:43], ErrMalformed},
+		"not base64":       {good + "!", ErrMalformed},
+		"unknown kid":      {"zz" + good[2:], ErrUnknownKid},
+		"cut":              {good[:103], ErrNotOpened},
+		"lower-cased":      {strings.ToLower(good), ErrNotOpened},
+		"another key":      {must.Get(newKey("k1", 1).Seal(sample)), ErrNotOpened},
+		"low-order point":  {"k1." + strings.Repeat("A", 100), ErrNotOpened},
+		"version 2":        {sealWithStandardLibrary(key, "\x02"+sampleBytes[1:]), ErrInvalid},
+		"short header":     {sealWithStandardLibrary(key, sampleHeader), ErrInvalid},
+		"short identity":   {sealWithStandardLibrary(key, sampleBytes[:len(sampleBytes)-1]), ErrInvalid},
+		"missing identity": {sealWithStandardLibrary(key, sampleHeader+"\x03"+sampleIdentities), ErrInvalid},
 	} {
 		if _, err := must.Get(NewKeySet(key)).Open(c.token); !errors.Is(err, c.want) {
 			t.Errorf("%s: got %v, want %v", name, err, c.want)
@@ -141,7 +141,7 @@ func FuzzParsePlaintext(f *testing.F) {
 		}
 		p.Country = "US"
 		if again := must.Get(p.MarshalBinary()); !bytes.HasPrefix(plain[headerSize:], again[headerSize:]) {
-			t.Fatalf("the entries %x are not those of %x", again, plain)
+			t.Fatalf("the identities %x are not those of %x", again, plain)
 		}
 	})
 }

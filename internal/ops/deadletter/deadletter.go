@@ -43,7 +43,7 @@ const (
 	FailedAgain State = "failed_again"
 )
 
-// origin is a kafka.Origin in little memory. The time tells apart the records of a topic that was made anew.
+// origin is a compact kafka.Origin. The time tells apart the records of a topic that was made anew.
 type origin struct {
 	topic     unique.Handle[string]
 	partition int32
@@ -55,9 +55,9 @@ func compact(o kafka.Origin) origin {
 	return origin{unique.Make(o.Topic), o.Partition, o.Offset, o.Timestamp.UnixMilli()}
 }
 
-// entry is what the topic says about one record.
-type entry struct {
-	// The last letter: its reason, its place, and the redrives that came before it.
+// summary is what the topic says about one record.
+type summary struct {
+	// The last letter: its reason, its position, and the redrives that came before it.
 	reason    unique.Handle[event.Reason]
 	offset    int64
 	partition int32
@@ -67,7 +67,7 @@ type entry struct {
 	hasLetter bool
 }
 
-func (e entry) state() State {
+func (e summary) state() State {
 	switch {
 	case e.receipted > e.redrives:
 		return Redriven
@@ -78,10 +78,10 @@ func (e entry) state() State {
 }
 
 // Index is the state of every record on the dead-letters topic at one moment.
-// It has a small entry for each, and none of their contents.
+// It has a small summary for each, and none of their contents.
 type Index struct {
-	kafka   *kafka.Cluster
-	entries map[origin]entry
+	kafka     *kafka.Cluster
+	summaries map[origin]summary
 	// details has one letter's detail for each reason and topic.
 	details map[groupKey]string
 }
@@ -95,7 +95,7 @@ func Scan(ctx context.Context, cluster *kafka.Cluster, progress func(done, total
 	if err != nil {
 		return nil, err
 	}
-	index, total := &Index{cluster, map[origin]entry{}, map[groupKey]string{}}, ranges.Len()
+	index, total := &Index{cluster, map[origin]summary{}, map[groupKey]string{}}, ranges.Len()
 	err = cluster.Read(ctx, stream.DeadLetters, ranges, func(_ context.Context, batch *kafka.Batch) error {
 		for _, r := range batch.Records {
 			if receipt, ok := readReceipt(r); ok {
@@ -116,13 +116,13 @@ func (x *Index) addLetter(r *kgo.Record) {
 	from := kafka.OriginOf(r)
 	text, _ := kafka.Header(r, HeaderRedrives)
 	redrives, _ := strconv.ParseUint(text, 10, 30) // Zero if there is none.
-	e := x.entries[compact(from)]
+	e := x.summaries[compact(from)]
 	if e.hasLetter && int32(redrives) < e.redrives {
 		return
 	}
 	name, _ := kafka.Header(r, kafka.HeaderReason)
 	reason := cmp.Or(event.Reason(name), NoReason)
-	x.entries[compact(from)] = entry{unique.Make(reason), r.Offset, r.Partition, int32(redrives), e.receipted, true}
+	x.summaries[compact(from)] = summary{unique.Make(reason), r.Offset, r.Partition, int32(redrives), e.receipted, true}
 	x.details[groupKey{reason, x.topic(from.Topic)}], _ = kafka.Header(r, kafka.HeaderDetail)
 }
 
@@ -145,7 +145,7 @@ func (x *Index) read(ctx context.Context, records []picked, handle func([]*kgo.R
 	}
 	ranges, wanted := kafka.Ranges{}, make(map[place]int, len(records))
 	for i, p := range records {
-		at := place{p.entry.partition, p.entry.offset}
+		at := place{p.summary.partition, p.summary.offset}
 		r, known := ranges[at.partition]
 		if !known {
 			r.Start = at.offset

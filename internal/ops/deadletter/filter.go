@@ -18,7 +18,7 @@ type Filter struct {
 
 type picked struct {
 	origin
-	entry
+	summary
 }
 
 // pick returns the records that a filter picks, in the order of their last letters.
@@ -30,7 +30,7 @@ func (x *Index) pick(f Filter) (all []picked, err error) {
 		}
 	}
 	found := map[string]bool{}
-	for o, e := range x.entries {
+	for o, e := range x.summaries {
 		if !e.hasLetter || len(f.IDs) > 0 && !slices.Contains(f.IDs, x.id(o)) {
 			continue
 		}
@@ -47,7 +47,7 @@ func (x *Index) pick(f Filter) (all []picked, err error) {
 		}
 	}
 	slices.SortFunc(all, func(a, b picked) int {
-		return cmp.Or(cmp.Compare(a.entry.offset, b.entry.offset), cmp.Compare(a.entry.partition, b.entry.partition))
+		return cmp.Or(cmp.Compare(a.summary.offset, b.summary.offset), cmp.Compare(a.summary.partition, b.summary.partition))
 	})
 	return all, nil
 }

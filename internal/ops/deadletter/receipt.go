@@ -8,7 +8,7 @@ import (
 	"example.com/capline/internal/kafka"
 )
 
-// HeaderReceipt marks a record of the dead-letters topic that is no letter, but says which were redriven.
+// HeaderReceipt marks a record of the dead-letters topic as a receipt: a list of the records that were redriven.
 const HeaderReceipt = "capline-receipt"
 
 const receiptVersion = 1
@@ -32,8 +32,8 @@ func (r receipt) record() (*kgo.Record, error) {
 	}}, err
 }
 
-// readReceipt takes no letter for a receipt, whatever headers its producer gave
-// it: every letter has a reason. One that it cannot read is listed as a letter.
+// readReceipt reads a record as a receipt. A record with a reason header is a letter,
+// whatever other headers its producer gave it. So is a receipt that cannot be read.
 func readReceipt(record *kgo.Record) (r receipt, ok bool) {
 	_, marked := kafka.Header(record, HeaderReceipt)
 	_, isLetter := kafka.Header(record, kafka.HeaderReason)
@@ -43,8 +43,8 @@ func readReceipt(record *kgo.Record) (r receipt, ok bool) {
 
 func (x *Index) addReceipt(r receipt) {
 	for _, one := range r.Redriven {
-		e := x.entries[compact(one.Origin)]
+		e := x.summaries[compact(one.Origin)]
 		e.receipted = max(e.receipted, one.Redrives)
-		x.entries[compact(one.Origin)] = e
+		x.summaries[compact(one.Origin)] = e
 	}
 }

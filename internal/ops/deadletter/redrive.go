@@ -45,7 +45,7 @@ const publishTimeout = time.Minute
 
 // Redrive sends records to their topics again, with their keys, values and
 // origins. It sends each once, and only what the index holds, so a record that
-// fails again cannot go round and round.
+// fails again is not sent in an endless loop.
 //
 // After a crash or an error some may be sent twice, which changes nothing: an
 // exposure has its id, a pixel gets one from its origin, and a cap fire only
@@ -77,7 +77,7 @@ func (x *Index) Redrive(ctx context.Context, f Filter, options RedriveOptions) (
 	err = x.read(ctx, records, func(letters []*kgo.Record, of []picked) error {
 		for start := 0; start < len(letters); start += perReceipt {
 			end := min(start+perReceipt, len(letters))
-			s := x.shipmentOf(letters[start:end], of[start:end])
+			s := x.batchOf(letters[start:end], of[start:end])
 			if !options.DryRun {
 				if err := s.send(ctx, publisher); err != nil {
 					return err
@@ -94,15 +94,15 @@ func (x *Index) Redrive(ctx context.Context, f Filter, options RedriveOptions) (
 	return outcome, err
 }
 
-// shipment is the copies that share a receipt.
-type shipment struct {
+// batch is the redriven records that share a receipt.
+type batch struct {
 	copies  map[stream.Topic][]*kgo.Record
 	receipt receipt
 }
 
-// shipmentOf leaves out what is too large.
-func (x *Index) shipmentOf(letters []*kgo.Record, of []picked) shipment {
-	s := shipment{map[stream.Topic][]*kgo.Record{}, receipt{V: receiptVersion}}
+// batchOf leaves out what is too large.
+func (x *Index) batchOf(letters []*kgo.Record, of []picked) batch {
+	s := batch{map[stream.Topic][]*kgo.Record{}, receipt{V: receiptVersion}}
 	for i, letter := range letters {
 		if _, omitted := kafka.Header(letter, kafka.HeaderOmitted); omitted || len(letter.Value) > event.MaxSize {
 			continue
@@ -119,7 +119,7 @@ func (x *Index) shipmentOf(letters []*kgo.Record, of []picked) shipment {
 }
 
 // send writes the receipt last, so that no record counts as redriven that was not.
-func (s shipment) send(ctx context.Context, publisher *stream.Publisher) error {
+func (s batch) send(ctx context.Context, publisher *stream.Publisher) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, publishTimeout, fmt.Errorf("no acknowledgement within %s", publishTimeout))
 	defer cancel()
 	for topic, copies := range s.copies {

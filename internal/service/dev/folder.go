@@ -38,16 +38,16 @@ const (
 )
 
 var (
-	// locators are the settings that say which deployment is meant.
+	// locators are the settings that tell one deployment from another.
 	locators = []string{KafkaBrokers, ValkeyURL, CapValkeyURL, PixelURL, AdminURL, MatchURL}
-	// places and secrets are the settings that a stack shares with other commands.
-	places  = []string{KafkaBrokers, TopicPrefix, TMPXKeys, PixelURL, AdminURL, MatchURL}
-	secrets = []string{PixelSecret, AdminToken, MatchToken}
+	// addresses and secrets are the settings that a stack shares with other commands.
+	addresses = []string{KafkaBrokers, TopicPrefix, TMPXKeys, PixelURL, AdminURL, MatchURL}
+	secrets   = []string{PixelSecret, AdminToken, MatchToken}
 )
 
 // Shares reports whether Find can ever give a setting.
 func Shares(variable string) bool {
-	return slices.Contains(places, variable) || slices.Contains(secrets, variable)
+	return slices.Contains(addresses, variable) || slices.Contains(secrets, variable)
 }
 
 // Folder is where a stack keeps its broker's data, its keys and its settings.
@@ -126,7 +126,7 @@ func (f Folder) read() (*manifest, error) {
 
 func (f Folder) write(m *manifest, used Settings) error {
 	m.Settings, m.Locators, m.InMemory = Settings{}, Settings{}, used[ValkeyURL] == ""
-	for _, name := range places {
+	for _, name := range addresses {
 		if used[name] != "" {
 			m.Settings[name] = used[name]
 		}

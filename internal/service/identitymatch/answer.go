@@ -67,7 +67,7 @@ func (s *Service) check(r *trustedmatch.Request) error {
 func (s *Service) resolve(identities []trustedmatch.Identity) []identity.Token {
 	var tokens []identity.Token
 	for _, id := range identities {
-		// A World ID that its sender merely asserts proves nothing, and "other" has no place in a token.
+		// A World ID cannot be verified here, and a TMPX token has no type for "other".
 		t, err := identity.ParseType(id.Type)
 		if err != nil || t == identity.WorldID {
 			continue
@@ -83,7 +83,7 @@ func (s *Service) resolve(identities []trustedmatch.Identity) []identity.Token {
 	return tokens
 }
 
-// readTimeout is far beyond a router's patience, which is about 50 ms. It keeps
+// readTimeout is far longer than a router waits, which is about 50 ms. It keeps
 // requests from piling up behind a store that has frozen.
 const readTimeout = time.Second
 

@@ -15,27 +15,27 @@ import (
 type candidates struct {
 	mu       sync.Mutex
 	snapshot *catalog.Snapshot
-	sellers  map[seller.URL]offering
+	sellers  map[seller.URL]sellerPackages
 }
 
-// offering is a seller's active packages, and the place of each.
-type offering struct {
+// sellerPackages is a seller's active packages, and the index of each.
+type sellerPackages struct {
 	refs   []catalog.Ref
 	places map[catalog.PackageID]int
 }
 
-// fewAsked is up to how many ids are looked up in the catalog itself, which
-// spares a large seller's list being made anew after each change.
-const fewAsked = 32
+// Up to maxDirectLookups ids are looked up in the catalog itself. That
+// avoids rebuilding a large seller's list after each change.
+const maxDirectLookups = 32
 
 // of returns the seller's active packages among those asked for, each once, or
 // all of them when asked is nil. The caller must not modify the result.
 func (c *candidates) of(snapshot *catalog.Snapshot, url seller.URL, asked []catalog.PackageID) []catalog.Ref {
 	if asked == nil {
-		return c.offering(snapshot, url).refs
+		return c.sellerPackages(snapshot, url).refs
 	}
 	refs := make([]catalog.Ref, 0, len(asked))
-	if len(asked) <= fewAsked {
+	if len(asked) <= maxDirectLookups {
 		for _, id := range asked {
 			if p, ok := snapshot.Package(catalog.Ref{Seller: url, ID: id}); ok && p.Status == policy.Active && !slices.Contains(refs, p.Ref) {
 				refs = append(refs, p.Ref)
@@ -43,7 +43,7 @@ func (c *candidates) of(snapshot *catalog.Snapshot, url seller.URL, asked []cata
 		}
 		return refs
 	}
-	offered := c.offering(snapshot, url)
+	offered := c.sellerPackages(snapshot, url)
 	seen := make([]bool, len(offered.refs))
 	for _, id := range asked {
 		if place, ok := offered.places[id]; ok && !seen[place] {
@@ -53,11 +53,11 @@ func (c *candidates) of(snapshot *catalog.Snapshot, url seller.URL, asked []cata
 	return refs
 }
 
-func (c *candidates) offering(snapshot *catalog.Snapshot, url seller.URL) offering {
+func (c *candidates) sellerPackages(snapshot *catalog.Snapshot, url seller.URL) sellerPackages {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.snapshot != snapshot {
-		c.snapshot, c.sellers = snapshot, map[seller.URL]offering{}
+		c.snapshot, c.sellers = snapshot, map[seller.URL]sellerPackages{}
 	}
 	offered, known := c.sellers[url]
 	if known {

@@ -17,7 +17,7 @@ func TestAShortAndALongListOfIDsGiveTheSameCandidates(t *testing.T) {
 	snapshot := new(catalog.Snapshot).Apply(put(first, policy.Active), put(second, policy.Active), put(catalog.Ref{Seller: here, ID: "unasked"}, policy.Active),
 		put(catalog.Ref{Seller: here, ID: "paused"}, policy.Paused), put(catalog.Ref{Seller: "https://b.example/", ID: "elsewhere"}, policy.Active))
 	var c candidates
-	for _, repeats := range []int{2, fewAsked} {
+	for _, repeats := range []int{2, maxDirectLookups} {
 		asked := slices.Repeat([]catalog.PackageID{"b", "paused", "elsewhere", "unknown", "a"}, repeats)
 		if got := c.of(snapshot, here, asked); !slices.Equal(got, []catalog.Ref{second, first}) {
 			t.Errorf("%d ids give %v", len(asked), got)

@@ -47,8 +47,8 @@ const (
 
 var slotPattern = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9_]{0,63}$`)
 
-// settle fills in the defaults, and names a setting that is wrong.
-func (c *Config) settle() (err error) {
+// normalize fills in the defaults, and names a setting that is wrong.
+func (c *Config) normalize() (err error) {
 	c.ServeWindow = cmp.Or(c.ServeWindow, time.Minute)
 	c.ProviderURL = strings.TrimRight(strings.TrimSpace(c.ProviderURL), "/")
 	c.Priority = slices.Concat(c.Priority, usualPriority)

@@ -49,7 +49,7 @@ type Service struct {
 
 // New checks the settings and reads the keys. Run serves on ln, and closes it.
 func New(config Config, ln net.Listener, catalog Catalog, caps *capstate.State, log *zap.Logger, metrics prometheus.Registerer) (*Service, error) {
-	if err := config.settle(); err != nil {
+	if err := config.normalize(); err != nil {
 		return nil, err
 	}
 	keys, err := tmpx.LoadPublicKeyring(config.Keys)

@@ -67,7 +67,7 @@ func (s *routerKeys) named(kid string) (keys []routerKey) {
 }
 
 // mayAsk reports whether the key is good for a seller's request that was signed
-// on a day. A signature tells no more than its day, so a revocation covers all of its own.
+// on a day. A signature has only a date, so a revocation covers the whole day on which it was made.
 func (k *routerKey) mayAsk(url seller.URL, day epoch) bool {
 	return (k.RevokedAt.IsZero() || day < epochOf(k.RevokedAt)) && (k.Sellers == nil || slices.Contains(k.Sellers, url))
 }

@@ -52,9 +52,9 @@ func (c *conn) Write(p []byte) (int, error) {
 func (c *conn) Close() error {
 	if tcp, ok := c.Conn.(*net.TCPConn); ok && c.unread.Swap(false) {
 		// Closing with unread input resets the connection, and the client would lose its answer.
-		const patience, most = time.Second, 16 << 20
-		if tcp.CloseWrite() == nil && tcp.SetReadDeadline(time.Now().Add(patience)) == nil {
-			_, _ = io.CopyN(io.Discard, tcp, most) // However that ends, it is time to close.
+		const drainTime, drainBytes = time.Second, 16 << 20
+		if tcp.CloseWrite() == nil && tcp.SetReadDeadline(time.Now().Add(drainTime)) == nil {
+			_, _ = io.CopyN(io.Discard, tcp, drainBytes) // However that ends, it is time to close.
 		}
 	}
 	c.listener.mu.Lock()

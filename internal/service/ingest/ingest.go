@@ -37,7 +37,7 @@ type Service struct {
 	kafka    *kafka.Cluster
 	keys     *tmpx.Keyring
 	reader   *pixel.Reader
-	books    *books
+	metrics  *metrics
 	log      *zap.Logger
 }
 
@@ -57,7 +57,7 @@ func New(config Config, ln net.Listener, cluster *kafka.Cluster, log *zap.Logger
 	if err != nil {
 		return nil, err
 	}
-	return &Service{newListener(ln, config.MaxConnections, metrics), cluster, keys, reader, newBooks(metrics), log}, nil
+	return &Service{newListener(ln, config.MaxConnections, metrics), cluster, keys, reader, newMetrics(metrics), log}, nil
 }
 
 // Ready is always nil. Pixels over HTTP need no consumer group, and while Kafka
@@ -84,8 +84,8 @@ func (s *Service) Run(ctx context.Context) error {
 	}
 	defer publisher.Close()
 
-	server := &server{reader: s.reader, writer: writer, ledger: s.books.ledger("http"), log: s.log}
-	topic := &topicReader{reader: s.reader, publisher: publisher, ledger: s.books.ledger("topic")}
+	server := &server{reader: s.reader, writer: writer, metrics: s.metrics.forSource("http"), log: s.log}
+	topic := &topicReader{reader: s.reader, publisher: publisher, metrics: s.metrics.forSource("topic")}
 	consumer := s.kafka.Consumer(kafka.ConsumerConfig{
 		Topic: stream.Pixels, Program: kafka.Ingest, Handle: topic.handle, Reasons: pixel.Reasons(), MaxBatch: topicBatch,
 	})

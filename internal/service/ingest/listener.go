@@ -10,7 +10,7 @@ import (
 )
 
 // listener bounds the open connections. At the bound, a new one takes the
-// place of one that has long been waiting for its client. Turning the new one
+// place of one whose client has long been idle or slow. Turning the new one
 // away would let a few thousand slow clients lock out all others.
 type listener struct {
 	net.Listener
@@ -44,12 +44,12 @@ func (l *listener) Accept() (net.Conn, error) {
 		}
 		c := &conn{Conn: raw, socket: newSocket(raw), listener: l}
 		c.waitingSince.Store(l.accepted.Add(1))
-		surplus := l.admit(c)
-		if surplus != nil {
+		evicted := l.admit(c)
+		if evicted != nil {
 			l.dropped.Inc()
-			_ = surplus.Conn.Close() // Its own goroutine notices, and cleans up.
+			_ = evicted.Conn.Close() // Its own goroutine notices, and cleans up.
 		}
-		if surplus != c {
+		if evicted != c {
 			return c, nil
 		}
 	}
@@ -57,16 +57,16 @@ func (l *listener) Accept() (net.Conn, error) {
 
 // admit adds c, and returns the connection that has to go for it, if any. That
 // is c itself when the others are all being answered.
-func (l *listener) admit(c *conn) (surplus *conn) {
+func (l *listener) admit(c *conn) (evicted *conn) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if len(l.open) >= l.limit {
 		// The oldest of a sample is nearly as old as the oldest of all, at a fixed cost.
 		sample := 64
-		surplus = c
+		evicted = c
 		for other := range l.open {
-			if other.waitingSince.Load() < surplus.waitingSince.Load() {
-				surplus = other
+			if other.waitingSince.Load() < evicted.waitingSince.Load() {
+				evicted = other
 			}
 			if sample--; sample == 0 {
 				break
@@ -74,6 +74,6 @@ func (l *listener) admit(c *conn) (surplus *conn) {
 		}
 	}
 	l.open[c] = struct{}{}
-	delete(l.open, surplus)
-	return surplus
+	delete(l.open, evicted)
+	return evicted
 }

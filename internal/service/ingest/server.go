@@ -23,8 +23,8 @@ const (
 	// requestTimeout is for sending a request and for taking its answer: a phone on a bad network needs seconds.
 	requestTimeout = 10 * time.Second
 	// idleTimeout outlasts the 600 s for which Google's load balancers keep a
-	// connection, the longest of the common ones. Whoever closes first risks
-	// the other's next request.
+	// connection, the longest of the common ones. If ingest closed first, the
+	// balancer's next request on that connection could be lost.
 	idleTimeout = 620 * time.Second
 )
 
@@ -48,10 +48,10 @@ var (
 
 // server answers pixels over HTTP.
 type server struct {
-	reader *pixel.Reader
-	writer *writer
-	ledger *ledger
-	log    *zap.Logger
+	reader  *pixel.Reader
+	writer  *writer
+	metrics *sourceMetrics
+	log     *zap.Logger
 }
 
 func (s *server) serve(ctx context.Context, ln net.Listener) error {
@@ -103,9 +103,9 @@ func (s *server) handle(ctx *fasthttp.RequestCtx) {
 	c := connOf(ctx)
 	c.beginAnswer()
 	defer c.endAnswer()
-	s.ledger.received.Inc()
+	s.metrics.received.Inc()
 	if isNoImpression(&ctx.Request.Header) {
-		s.ledger.ignored.Inc()
+		s.metrics.ignored.Inc()
 		replyIgnored(ctx)
 		return
 	}
@@ -136,7 +136,7 @@ func (s *server) count(header *fasthttp.RequestHeader, target string) (event.Exp
 }
 
 func (s *server) answer(ctx *fasthttp.RequestCtx, exposure *event.Exposure, err error) {
-	s.ledger.enter(exposure, err)
+	s.metrics.count(exposure, err)
 	if err != nil {
 		replyRefused(ctx, rejectionOf(err))
 		return
@@ -166,6 +166,6 @@ func (s *server) handleUnreadable(ctx *fasthttp.RequestCtx, err error) {
 		return
 	}
 	c.unread.Store(true)
-	s.ledger.received.Inc()
+	s.metrics.received.Inc()
 	s.answer(ctx, &event.Exposure{}, err)
 }

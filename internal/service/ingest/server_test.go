@@ -112,8 +112,8 @@ func TestEachRequestGetsItsAnswerAndTheBooksBalance(t *testing.T) {
 	if got := e.distinctIDs(); got != results["accepted"]+results["context_only"] {
 		t.Errorf("%d exposures", got)
 	}
-	for _, entry := range e.logs.All() {
-		if text := fmt.Sprint(entry.Message, entry.ContextMap()); strings.Contains(text, token[3:20]) {
+	for _, line := range e.logs.All() {
+		if text := fmt.Sprint(line.Message, line.ContextMap()); strings.Contains(text, token[3:20]) {
 			t.Errorf("a token was logged: %s", text)
 		}
 	}

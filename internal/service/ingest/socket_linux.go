@@ -11,6 +11,7 @@ import (
 // but does not announce its system calls to the scheduler. They never block.
 // When announced, a write that wakes its reader looks blocked, and the runtime
 // answers by moving work between threads and by polling every 20 µs.
+// Avoiding that measured a twentieth of ingest's CPU for a pixel.
 //
 // One goroutine uses it at a time.
 type socket struct {

@@ -20,7 +20,7 @@ const topicBatch = 4096
 type topicReader struct {
 	reader    *pixel.Reader
 	publisher *stream.Publisher
-	ledger    *ledger
+	metrics   *sourceMetrics
 	decoder   event.Decoder
 }
 
@@ -38,10 +38,10 @@ func (t *topicReader) handle(ctx context.Context, batch *kafka.Batch) error {
 	if err := t.publisher.Publish(ctx, stream.Exposures, records...); err != nil {
 		return err
 	}
-	// Only now, so that a batch that is retried is entered once.
+	// Only now, so that a batch that is retried is counted once.
 	for i := range exposures {
-		t.ledger.received.Inc()
-		t.ledger.enter(&exposures[i], errs[i])
+		t.metrics.received.Inc()
+		t.metrics.count(&exposures[i], errs[i])
 	}
 	return nil
 }

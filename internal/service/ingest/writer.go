@@ -17,17 +17,17 @@ const (
 	// ackTimeout leaves time to answer within the 2 s that senders are promised.
 	ackTimeout = 1900 * time.Millisecond
 	// A request to Kafka costs as much as many pixels, so under load they wait
-	// this long for company. One that is alone does not.
+	// this long to share one. A pixel that is alone is sent at once.
 	linger = 5 * time.Millisecond
-	// crowd is how many pixels wait together before that counts as load.
-	crowd = 4
+	// busyPixels waiting at once are load.
+	busyPixels = 4
 	// The buffer holds one record for each connection, and those that timed out
 	// but are not yet given up.
 	maxBufferedRecords = 1 << 15
 	maxBufferedBytes   = 16 << 20
 )
 
-// writer publishes single exposures for callers that wait, and never for long.
+// writer publishes one exposure for each request, which waits at most ackTimeout.
 type writer struct {
 	client *kgo.Client
 	topic  string
@@ -36,8 +36,8 @@ type writer struct {
 	ended context.Context
 
 	waiting atomic.Int32
-	// crowded says that there was a crowd since a pixel last found nobody waiting.
-	crowded atomic.Bool
+	// busy says that busyPixels have waited at once, since a pixel last found no other waiting.
+	busy atomic.Bool
 }
 
 // delivery is all that one write needs. It is used again, so that a write allocates nothing.
@@ -80,11 +80,11 @@ func (w *writer) write(e *event.Exposure, now time.Time) error {
 	d.buffer = e.Append(d.buffer)
 	d.record = kgo.Record{Topic: w.topic, Key: d.buffer[:keySize], Value: d.buffer[keySize:], Timestamp: now}
 
-	alone := w.join()
+	flushNow := w.addWaiting()
 	defer w.waiting.Add(-1)
 	// Not the request's context: one that ends fails all of its partition's records.
 	w.client.TryProduce(context.Background(), &d.record, d.promise)
-	if alone {
+	if flushNow {
 		_ = w.client.Flush(w.ended)
 	}
 
@@ -101,13 +101,13 @@ func (w *writer) write(e *event.Exposure, now time.Time) error {
 	}
 }
 
-// join counts one more waiting pixel, and reports whether lingering would win it no company.
-func (w *writer) join() (alone bool) {
+// addWaiting counts one more waiting pixel, and reports whether to flush now, because few others are in flight.
+func (w *writer) addWaiting() (flushNow bool) {
 	switch waiting := w.waiting.Add(1); waiting {
 	case 1:
-		return !w.crowded.Swap(false)
-	case crowd:
-		w.crowded.Store(true)
+		return !w.busy.Swap(false)
+	case busyPixels:
+		w.busy.Store(true)
 	}
-	return !w.crowded.Load()
+	return !w.busy.Load()
 }

@@ -17,20 +17,20 @@ const (
 	otherSeller     = "other"
 )
 
-// books are ingest's metrics. Every pixel that is received is entered under
+// metrics count every pixel that is received under
 // exactly one result, and every refusal under one reason and seller.
-type books struct {
+type metrics struct {
 	received, results, refusals *prometheus.CounterVec
 
 	mu      sync.RWMutex
 	sellers map[seller.URL]bool
 }
 
-func newBooks(metrics prometheus.Registerer) *books {
+func newMetrics(registerer prometheus.Registerer) *metrics {
 	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
-		return promauto.With(metrics).NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
+		return promauto.With(registerer).NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
 	}
-	return &books{
+	return &metrics{
 		received: counter("capline_ingest_received_total", "Pixels received, over http or from the topic.", "source"),
 		results:  counter("capline_ingest_pixels_total", "Pixels by result: accepted, context_only, ignored or refused.", "source", "result"),
 		refusals: counter("capline_ingest_refusals_total", "Refused pixels by reason, and by seller once it has sent a valid signature.", "source", "reason", "seller"),
@@ -38,18 +38,18 @@ func newBooks(metrics prometheus.Registerer) *books {
 	}
 }
 
-// sellerLabel names a seller only once a signature has held for it, so that
-// strangers cannot use up the labels.
-func (b *books) sellerLabel(ref catalog.Ref) string {
-	b.mu.RLock()
-	known, full := b.sellers[ref.Seller], len(b.sellers) >= maxSellerLabels
-	b.mu.RUnlock()
+// sellerLabel names a seller only after a valid signature for it, so that
+// made-up sellers cannot use up the labels.
+func (m *metrics) sellerLabel(ref catalog.Ref) string {
+	m.mu.RLock()
+	known, full := m.sellers[ref.Seller], len(m.sellers) >= maxSellerLabels
+	m.mu.RUnlock()
 	if signed := ref.ID != ""; !known && !full && signed {
-		b.mu.Lock()
-		if known = len(b.sellers) < maxSellerLabels; known {
-			b.sellers[ref.Seller] = true
+		m.mu.Lock()
+		if known = len(m.sellers) < maxSellerLabels; known {
+			m.sellers[ref.Seller] = true
 		}
-		b.mu.Unlock()
+		m.mu.Unlock()
 	}
 	if !known {
 		return otherSeller
@@ -57,28 +57,28 @@ func (b *books) sellerLabel(ref catalog.Ref) string {
 	return string(ref.Seller)
 }
 
-// ledger is the books of one source of pixels.
-type ledger struct {
-	books                                             *books
+// sourceMetrics is the metrics of one source of pixels.
+type sourceMetrics struct {
+	all                                               *metrics
 	source                                            string
 	received, accepted, contextOnly, ignored, refused prometheus.Counter
 }
 
-func (b *books) ledger(source string) *ledger {
-	result := func(r Result) prometheus.Counter { return b.results.WithLabelValues(source, string(r)) }
-	return &ledger{b, source, b.received.WithLabelValues(source), result(Accepted), result(ContextOnly), result(Ignored), result(Refused)}
+func (m *metrics) forSource(source string) *sourceMetrics {
+	result := func(r Result) prometheus.Counter { return m.results.WithLabelValues(source, string(r)) }
+	return &sourceMetrics{m, source, m.received.WithLabelValues(source), result(Accepted), result(ContextOnly), result(Ignored), result(Refused)}
 }
 
-// enter records that an exposure was published or, with an error, why it was not.
-func (l *ledger) enter(e *event.Exposure, err error) {
-	seller := l.books.sellerLabel(e.Package)
+// count records that an exposure was published or, with an error, why it was not.
+func (s *sourceMetrics) count(e *event.Exposure, err error) {
+	seller := s.all.sellerLabel(e.Package)
 	switch {
 	case err != nil:
-		l.refused.Inc()
-		l.books.refusals.WithLabelValues(l.source, string(rejectionOf(err).Reason), seller).Inc()
+		s.refused.Inc()
+		s.all.refusals.WithLabelValues(s.source, string(rejectionOf(err).Reason), seller).Inc()
 	case ResultOf(e) == ContextOnly:
-		l.contextOnly.Inc()
+		s.contextOnly.Inc()
 	default:
-		l.accepted.Inc()
+		s.accepted.Inc()
 	}
 }

@@ -11,9 +11,9 @@ import (
 	"example.com/capline/internal/support/blank"
 )
 
-// maxBends is how many layers of one kind of escaping are undone. Real URLs
+// maxEscapeLayers is how many layers of one kind of escaping are undone. Real URLs
 // have three at most, and the bound keeps the work linear in a URL's length.
-const maxBends = 6
+const maxEscapeLayers = 6
 
 // unescape undoes one layer of percent-encoding. Unlike net/url it keeps a bad
 // escape as text. Escapes that would not make UTF-8 are text too: the "%CA" of
@@ -51,7 +51,7 @@ func hexByte(high, low byte) (byte, bool) {
 
 // repeatedly applies undo until it changes nothing.
 func repeatedly(text string, undo func(string) string) string {
-	for range maxBends {
+	for range maxEscapeLayers {
 		undone := undo(text)
 		if undone == text {
 			break
@@ -86,9 +86,9 @@ func unescapeMarkup(text string) string {
 // A seller, a token and a signature hold no space, so a plus beside one is an encoded stray one.
 func isBlankOrPlus(r rune) bool { return r == '+' || blank.Is(r) }
 
-// unbendSeller decodes a seller's URL until its scheme and host are plain, and
+// unescapeSeller decodes a seller's URL until its scheme and host are plain, and
 // no further: escapes in its path are part of its name.
-func unbendSeller(text string) string {
+func unescapeSeller(text string) string {
 	text = repeatedly(text, func(text string) string {
 		if head, _, _ := strings.Cut(text, "/"); strings.Contains(head, "%") {
 			return unescape(text)

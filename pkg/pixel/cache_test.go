@@ -6,7 +6,7 @@ import (
 )
 
 func TestRecentKeepsWhatIsInUseAndForgetsTheRest(t *testing.T) {
-	cache, worked := newRecent[string](10), map[string]int{}
+	cache, worked := newCache[string](10), map[string]int{}
 	ask := func(text string) {
 		got, err := cache.get(digestOf(text), func() (string, error) {
 			worked[text]++
