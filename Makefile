@@ -31,7 +31,7 @@ lint: ## Run golangci-lint on all code.
 	$(CAPLINE_TOOLS)/bin/golangci-lint run
 	cd deploy/image && $(CAPLINE_TOOLS)/bin/golangci-lint run
 
-docs: ## Write docs/settings.md from the programs' flags.
+docs: ## Write docs/settings.md from the programs' flags, and the schemas' fields from the Go types.
 	go test ./internal/testing/reference -run Current -update
 
 BENCH ?= .

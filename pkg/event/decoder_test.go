@@ -259,6 +259,34 @@ func BenchmarkDecodeExposure(b *testing.B) {
 	}
 }
 
+// BenchmarkLibraryAlone is what the reader and the writer are measured against. Unlike the Decoder, it checks no field.
+func BenchmarkLibraryAlone(b *testing.B) {
+	var e struct {
+		V          int      `msgpack:"v"`
+		ID         string   `msgpack:"impression_id"`
+		At         int64    `msgpack:"at"`
+		Seller     string   `msgpack:"seller_agent_url"`
+		Package    string   `msgpack:"package_id"`
+		Identities []string `msgpack:"identities"`
+		Nonce      string   `msgpack:"nonce"`
+	}
+	value := sample.Append(nil)
+	must.Get(0, msgpack.Unmarshal(value, &e))
+	if e.ID != sample.ID || e.At != sample.At || e.Nonce == "" || len(e.Identities) == 0 {
+		b.Fatalf("the library read %+v", e)
+	}
+	b.Run("decode", func(b *testing.B) {
+		for b.Loop() {
+			must.Get(0, msgpack.Unmarshal(value, &e))
+		}
+	})
+	b.Run("encode", func(b *testing.B) {
+		for b.Loop() {
+			must.Get(msgpack.Marshal(&e))
+		}
+	})
+}
+
 func BenchmarkDecodeCap(b *testing.B) {
 	fire := event.Cap{Type: event.Fire, Revision: 7, Caps: []policy.Cap{{Label: "campaign:42", Until: 1798934400}}}
 	value := fire.Append(nil)

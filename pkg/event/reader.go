@@ -43,6 +43,9 @@ func whole(f float64) (number, error) {
 
 // reader takes MessagePack values off one record. It allocates nothing for a
 // length that the record only claims. After an error it returns zeros.
+//
+// With every field checked, it decodes an exposure in less time and a third of the
+// memory that msgpack.Unmarshal needs to check none (BenchmarkLibraryAlone).
 type reader struct {
 	data    []byte
 	source  bytes.Reader

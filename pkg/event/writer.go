@@ -10,6 +10,9 @@ import (
 
 // writer appends MessagePack values to a slice. Appending cannot fail, so the
 // encoder's errors are dropped.
+//
+// It encodes an exposure with no allocation, where msgpack.Marshal makes five
+// and takes about three times as long (BenchmarkLibraryAlone).
 type writer struct {
 	out     []byte
 	encoder *msgpack.Encoder

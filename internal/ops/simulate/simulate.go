@@ -58,19 +58,19 @@ type Deployment struct {
 // Result is what a run saw.
 type Result struct {
 	Seconds float64 `json:"seconds"`
-	// Every visit was Served an impression, Refused one because of a cap, or Failed.
+	// Each visit is counted once: it was served an impression, was refused because of a cap, or failed.
 	Visits  int64 `json:"visits"`
 	Served  int64 `json:"served"`
 	Refused int64 `json:"refused"`
 	Failed  int64 `json:"failed"`
-	// FirstFailure says why the first visit or probe that failed did.
+	// FirstFailure is the error of the first visit or probe that failed.
 	FirstFailure string  `json:"first_failure,omitempty"`
 	VisitRate    float64 `json:"visits_per_second"`
 	PixelRate    float64 `json:"pixels_per_second"`
 
 	Match Latency `json:"match"`
 	Pixel Latency `json:"pixel"`
-	// Cap is from sending a pixel that reaches a maximum to Identity Match refusing its user.
+	// Cap is the time from sending the pixel that reaches a maximum until Identity Match refuses its user.
 	Cap Latency `json:"pixel_to_cap"`
 
 	// Report is the deployment's own, on the run's label.

@@ -44,7 +44,7 @@ func (c *reevalCommand) Run(ctx context.Context, term *Terminal) error {
 	if err != nil {
 		return err
 	}
-	// Newest first, so the last that covers the repair is its own.
+	// The list is newest first, so the last sweep that reaches the repair's revision is the one that made it.
 	var own api.Sweep
 	for _, p := range status.Sweeps {
 		if p.To >= outcome.Revision {

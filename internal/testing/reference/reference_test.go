@@ -13,7 +13,7 @@ import (
 
 const root = "../../.."
 
-var update = flag.Bool("update", false, "write docs/settings.md")
+var update = flag.Bool("update", false, "write docs/settings.md and the schemas")
 
 func read(t *testing.T, path string) string {
 	t.Helper()

@@ -27,8 +27,8 @@ func changeOf(c catalog.Change) api.Change {
 	return shown
 }
 
-// longestStride is the most changes that are read from the topic at once: about 10 MB.
-const longestStride = 50_000
+// maxBlock is the most changes that are read from the topic at once: about 10 MB.
+const maxBlock = 50_000
 
 func (s *Server) historyRoutes() {
 	handle(s, "GET /v1/history", s.history, "fcap_key", "seller_agent_url", "package_id", "before", "limit")
@@ -42,10 +42,10 @@ func (s *Server) history(r *request) (api.HistoryPage, error) {
 		return api.HistoryPage{}, err
 	}
 	page := api.HistoryPage{Revision: r.catalog.Revision(), Changes: []api.PastChange{}}
-	// Kafka reads forwards only, so this goes back in strides. They grow when a filter drops most changes.
-	stride := catalog.Revision(size)
-	for last := min(catalog.Revision(before-1), page.Revision); last > 0; last, stride = last-stride, min(stride*16, longestStride) {
-		changes, err := s.deps.Catalog.History(r.Context(), last-stride, last)
+	// Kafka reads forwards only, so this goes back one block of changes at a time. Blocks grow when a filter drops most changes.
+	block := catalog.Revision(size)
+	for last := min(catalog.Revision(before-1), page.Revision); last > 0; last, block = last-block, min(block*16, maxBlock) {
+		changes, err := s.deps.Catalog.History(r.Context(), last-block, last)
 		if err != nil {
 			return api.HistoryPage{}, err
 		}

@@ -60,7 +60,7 @@ func listPackages(r *request) (api.PackagePage, error) {
 	return page, nil
 }
 
-// cursorOf names a place in the list, which holds whatever is added or deleted meanwhile.
+// cursorOf names a place in the list. It stays valid when packages are added or deleted.
 func cursorOf(ref catalog.Ref) string {
 	return base64.RawURLEncoding.EncodeToString([]byte(string(ref.Seller) + " " + string(ref.ID)))
 }

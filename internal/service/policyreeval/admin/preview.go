@@ -59,7 +59,7 @@ func (s *Server) previewCatalog(r *request, report func(done, total int64)) (api
 	return s.deps.Insight.Preview(r.Context(), r.catalog, insight.Proposal{Changes: changes, Exact: exact}, report)
 }
 
-// catalogChanges takes its turn among applies only while it reads, so a long preview holds up no change.
+// catalogChanges blocks applies only while it reads the body, so that a long preview delays no change.
 func (s *Server) catalogChanges(r *request, prune bool) ([]catalog.Change, error) {
 	if err := s.applying.Acquire(r.Context(), 1); err != nil {
 		return nil, err

@@ -44,8 +44,8 @@ func (s *Server) report(r *request, report func(done, total int64)) (api.Report,
 
 // policyChanges returns the latest changes that put or deleted a label's policy, oldest first.
 func (s *Server) policyChanges(r *request, label policy.Label) (found []catalog.Change, err error) {
-	for last := r.catalog.Revision(); last > 0 && len(found) < insight.MaxTerms; last -= longestStride {
-		changes, err := s.deps.Catalog.History(r.Context(), last-longestStride, last)
+	for last := r.catalog.Revision(); last > 0 && len(found) < insight.MaxTerms; last -= maxBlock {
+		changes, err := s.deps.Catalog.History(r.Context(), last-maxBlock, last)
 		if err != nil {
 			return nil, err
 		}

@@ -117,7 +117,7 @@ func (s scraper) read(ctx context.Context) (map[string]Counts, error) {
 	return instances, nil
 }
 
-// resolve lists each instance once. One with two IP versions has an address in each, so IPv6 is used only alone.
+// resolve lists each instance once. An instance may have both kinds of address, so IPv6 is used only if there is no IPv4.
 func (s scraper) resolve(ctx context.Context) (targets []string, firstErr error) {
 	for _, address := range s.addresses {
 		host, port, _ := net.SplitHostPort(address) // Validate has split it.
