@@ -30,12 +30,12 @@ func sizes(b *testing.B, unit string, run func(r *rig, n int), all ...int) {
 
 // BenchmarkSweep changes a maximum so that nobody, and then everybody, is
 // capped and freed. The cap writer is paused while a sweep is timed, as if it had
-// its own cores; "settled" includes its work.
+// its own cores; "applied" includes its work.
 func BenchmarkSweep(b *testing.B) {
 	sizes(b, "users", func(r *rig, users int) {
 		r.change(testkit.Limit("campaign:1", 3), testkit.Register(1, "campaign:1"))
 		r.produce(firstImpressions(users, 1))
-		r.settle()
+		r.awaitCaughtUp()
 		sweeper := sweeps.New(sweep.Config{}, r.back)
 		for _, step := range []struct {
 			name string
@@ -55,7 +55,7 @@ func BenchmarkSweep(b *testing.B) {
 			took := done.FinishedAt.Sub(done.StartedAt).Seconds()
 			r.ReportMetric(float64(done.Done)/took, step.name+"-users/s")
 			r.CapfireWorker.Start()
-			r.ReportMetric(float64(done.Done)/(took+seconds(r.settle)), step.name+"-settled-users/s")
+			r.ReportMetric(float64(done.Done)/(took+seconds(r.awaitCaughtUp)), step.name+"-applied-users/s")
 		}
 		r.ReportMetric(r.peakMegabytes(r.PolicyReeval.Process), "peak-MB")
 	}, 100_000, 1_000_000)
@@ -97,7 +97,7 @@ func BenchmarkAdvertiser(b *testing.B) {
 		backEnd := []*servers.Process{r.ExposureWorker.Process, r.CapfireWorker.Process, r.valkey.Process}
 		before := r.cpuSeconds(backEnd...)
 		r.produce(firstImpressions(users, 0))
-		r.settle()
+		r.awaitCaughtUp()
 		r.ReportMetric((r.cpuSeconds(backEnd...)-before)*1e9/float64(2*users*packages), "CPU-ns/entry")
 		r.ReportMetric(r.peakMegabytes(r.CapfireWorker.Process), "peak-MB")
 	}, 100, 1000)
@@ -151,7 +151,7 @@ func BenchmarkBot(b *testing.B) {
 				r.produce(some)
 				delays = append(delays, r.arrived(probes, sent)...)
 			}
-			r.settle()
+			r.awaitCaughtUp()
 			slices.Sort(delays)
 			r.ReportMetric(delays[len(delays)/2], "median-ms")
 			r.ReportMetric(delays[len(delays)*99/100], "p99-ms")

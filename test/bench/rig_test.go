@@ -46,7 +46,7 @@ func start(b *testing.B) *rig {
 
 func (r *rig) change(changes ...catalog.Change) {
 	testkit.Change(r, r.back, changes...)
-	r.settle()
+	r.awaitCaughtUp()
 }
 
 func (r *rig) produce(events []event.Exposure) {
@@ -55,7 +55,7 @@ func (r *rig) produce(events []event.Exposure) {
 	}
 }
 
-func (r *rig) settle() { testkit.Check(r, r.back.Settle(r.Context())) }
+func (r *rig) awaitCaughtUp() { testkit.Check(r, r.back.AwaitCaughtUp(r.Context())) }
 
 // firstImpressions gives each of so many users one impression of a package, with two identities.
 func firstImpressions(users, pkg int) []event.Exposure {

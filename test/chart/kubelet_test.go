@@ -59,7 +59,7 @@ func (k *kubelet) runHelm(args ...string) string {
 // awaitServices runs pods until exactly so many services are running.
 func (k *kubelet) awaitServices(want int) {
 	k.t.Helper()
-	servers.Await(k.t, "the pods to settle", func() error {
+	servers.Await(k.t, "the pods to be as wanted", func() error {
 		if k.sync(); len(k.services) != want {
 			return fmt.Errorf("%d services are running, not %d", len(k.services), want)
 		}

@@ -116,7 +116,7 @@ func TestFailoverWhileTheWorkersAreDownIsNoticedWhenTheyStart(t *testing.T) {
 			for _, p := range consumers {
 				p.Start()
 			}
-			r.settle()
+			r.awaitCaughtUp()
 			r.measured("all was restored %s after the workers started", since(began))
 			r.verify()
 		})

@@ -134,7 +134,7 @@ func (r *rig) pausePastSession(role role, original *servers.Program, valkey *ser
 	r.flow()
 	// The sleeper must not get the chance to mend what its write has done.
 	r.load.stop()
-	r.settle()
+	r.awaitCaughtUp()
 
 	r.load.start()
 	r.recovers("it woke", func() {

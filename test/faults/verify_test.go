@@ -37,14 +37,14 @@ type seen struct {
 func (r *rig) verify() {
 	r.t.Helper()
 	r.load.stop()
-	r.settle()
+	r.awaitCaughtUp()
 	r.await("identity-match to hold a capped user back", func(context.Context) error { return r.askForCappedUser() })
 
 	// Only a sweep reads the index, so only a change shows whether that is whole.
 	for m := range market(markets) {
 		r.changeMarket(m)
 	}
-	r.settle()
+	r.awaitCaughtUp()
 
 	if letters := r.length(stream.DeadLetters); letters > 0 {
 		r.t.Errorf("%d good records became dead letters", letters)
@@ -53,7 +53,7 @@ func (r *rig) verify() {
 	r.measured("%d pixels acknowledged and none lost; %d requests refused, %d unanswered", answers.acknowledged, len(answers.refusals), answers.unanswered)
 }
 
-func (r *rig) settle() {
+func (r *rig) awaitCaughtUp() {
 	r.t.Helper()
 	r.catchUp()
 	r.await("the topic, the logs and cap state to agree with the rule", r.compare)

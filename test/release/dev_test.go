@@ -32,7 +32,7 @@ func TestTheDevFolderGivesItsCapsAgain(t *testing.T) {
 		t.Skip("the campaign is over, and its impressions are as old as the longest retention")
 	}
 	stack := startReleasedFolder(t)
-	testkit.Check(t, stack.Settle(t.Context()))
+	testkit.Check(t, stack.AwaitCaughtUp(t.Context()))
 	stored, err := oracle.Stored(t.Context(), stack.Caps)
 	testkit.Check(t, err)
 	testkit.Check(t, releasedCaps().Compare(stored, time.Now().Add(time.Second)))

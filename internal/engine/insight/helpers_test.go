@@ -103,8 +103,8 @@ func (w *world) show(ago time.Duration, ref catalog.Ref, names ...string) {
 	w.add(e)
 }
 
-// settle writes the cap state that the oracle calls for.
-func (w *world) settle() {
+// writeCaps writes the cap state that the oracle calls for.
+func (w *world) writeCaps() {
 	var records []capstate.Record
 	for entry, until := range w.CapState(noon) {
 		for p := range w.snapshot.Packages(catalog.Ref{}) {

@@ -62,7 +62,7 @@ func TestAnInspectionExplainsEachKindOfStanding(t *testing.T) {
 			for i, names := range shown {
 				w.show(time.Duration(len(shown)-i)*time.Hour, display, strings.Split(names, "")...)
 			}
-			w.settle()
+			w.writeCaps()
 			in := w.inspect(strings.Split(c.asked, "")...)
 			s, want := in.Labels[0], time.Time{}
 			if c.lifts > 0 {

@@ -54,7 +54,7 @@ func TestAPreviewGivesTheNumbersThatMakingTheChangeThenGives(t *testing.T) {
 	appendAll(t, stack.Logs, stack.Catalog.Snapshot(), traffic(1, time.Now(), 2*day, 400, 12, display, video, audio, stray))
 	commit := func(changes ...catalog.Change) oracle.State {
 		must.Get(stack.Catalog.Append(ctx, changes...))
-		if err := stack.Settle(ctx); err != nil {
+		if err := stack.AwaitCaughtUp(ctx); err != nil {
 			t.Fatal(err)
 		}
 		return must.Get(oracle.Stored(ctx, stack.Caps))

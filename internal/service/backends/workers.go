@@ -51,8 +51,8 @@ func (b *Backends) Replayer(publisher count.Publisher) (*replay.Replayer, error)
 	return &replay.Replayer{Kafka: b.Kafka, Counter: records, Retention: b.Logs.Retention(), Notes: b.LogStore, Lineage: b.Lineage, Log: b.Log}, nil
 }
 
-// Settle returns once cap state reflects every exposure and change that is now on the topics.
-func (b *Backends) Settle(ctx context.Context) error {
+// AwaitCaughtUp returns once cap state reflects every exposure and change that is now on the topics.
+func (b *Backends) AwaitCaughtUp(ctx context.Context) error {
 	return cmp.Or(
 		b.Kafka.AwaitHandled(ctx, stream.Exposures, kafka.ExposureWorker),
 		b.Kafka.AwaitHandled(ctx, stream.PolicyChanges, kafka.PolicyReeval),

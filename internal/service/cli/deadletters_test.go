@@ -17,12 +17,12 @@ func TestADeadLetterIsListedShownAndRedrivenToTheWorker(t *testing.T) {
 	// The edge's clock was an hour behind when it stamped the record.
 	value := fmt.Appendf(nil, `{"v":1,"impression_id":"a","at":%d,"seller_agent_url":"seller-a.example","package_id":"pkg-late",
 		"identities":["140f39b05a2d9de451b9b7ad2d1f4a26"]}`, time.Now().UnixMilli())
-	settle := func(err error) {
-		if err != nil || stack.Settle(t.Context()) != nil {
-			t.Fatal("the stack did not settle: ", err)
+	awaitCaughtUp := func(err error) {
+		if err != nil || stack.AwaitCaughtUp(t.Context()) != nil {
+			t.Fatal("the stack did not catch up: ", err)
 		}
 	}
-	settle(stack.Publisher.Publish(t.Context(), stream.Exposures,
+	awaitCaughtUp(stack.Publisher.Publish(t.Context(), stream.Exposures,
 		&kgo.Record{Value: value, Timestamp: time.Now().Add(-time.Hour), Headers: []kgo.RecordHeader{{Key: "content-type", Value: []byte("application/json")}}},
 		&kgo.Record{Value: []byte("no event")}))
 
@@ -32,7 +32,7 @@ func TestADeadLetterIsListedShownAndRedrivenToTheWorker(t *testing.T) {
 	}
 	run(t, 0, `"no event"`, "dead-letters", "show", "--reveal")
 	run(t, 0, "sent  2  to exposures", "dead-letters", "redrive")
-	settle(nil)
+	awaitCaughtUp(nil)
 	if left := run(t, 0, "1  already redriven", "dead-letters", "redrive"); !strings.Contains(left, "1  failed again") {
 		t.Errorf("the second redrive says:\n%s", left)
 	}

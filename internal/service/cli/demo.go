@@ -127,5 +127,5 @@ func visit(ctx context.Context, stack *dev.Stack, step demoStep, impressionID st
 	if err := client.Fire(ctx, step.Package, impressionID, answer.Chunks); err != nil {
 		return false, err
 	}
-	return true, stack.Settle(ctx)
+	return true, stack.AwaitCaughtUp(ctx)
 }

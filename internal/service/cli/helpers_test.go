@@ -69,7 +69,7 @@ func seenThrice(t *testing.T) (expectEligible func(bool)) {
 			t.Fatal(err)
 		}
 	}
-	if err := stack.Settle(t.Context()); err != nil {
+	if err := stack.AwaitCaughtUp(t.Context()); err != nil {
 		t.Fatal(err)
 	}
 	return func(want bool) {

@@ -42,7 +42,7 @@ func TestImportCountsGoodRowsOnceAndListsBadOnes(t *testing.T) {
 		result.Imported != 2 || len(result.Refusals) != 2 || result.Reasons[playlog.BadTime] != 1 || !result.Complete {
 		t.Errorf("got %+v (%v)", result, err)
 	}
-	if err := stack.Settle(t.Context()); err != nil || published() != 4 {
+	if err := stack.AwaitCaughtUp(t.Context()); err != nil || published() != 4 {
 		t.Fatalf("%d events were published (%v)", published(), err)
 	}
 	if shown := run(t, 0, "IMPRESSIONS", "inspect", "rampid:abc"); !regexp.MustCompile(`rampid:abc +\w{32} +2\n`).MatchString(shown) {

@@ -25,7 +25,7 @@ func TestASimulationCanBeReportedPreviewedAndInspected(t *testing.T) {
 	if result.Pixel.Count != result.Served || result.Match.Count != 600-report.ContextOnly || result.Cap.Count == 0 || result.Match.P99 < result.Match.P50 || result.Match.P50 <= 0 {
 		t.Errorf("the latencies are %+v, %+v and %+v", result.Match, result.Pixel, result.Cap)
 	}
-	if err := stack.Settle(t.Context()); err != nil {
+	if err := stack.AwaitCaughtUp(t.Context()); err != nil {
 		t.Fatal(err)
 	}
 

@@ -46,7 +46,7 @@ func parseOffset(text string) (time.Duration, bool) {
 // place returns the instant at which clocks showed wall in the zone that
 // suffix names. An abbreviation says too little by itself, since CST and IST
 // each stand for three offsets. It must be one that the local zone uses, and
-// then it settles a repeated hour.
+// then it decides a repeated hour.
 func place(wall time.Time, suffix string, zone *time.Location) (time.Time, error) {
 	if offset, ok := parseOffset(suffix); ok {
 		return wall.Add(-offset), nil

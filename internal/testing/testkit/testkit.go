@@ -71,11 +71,11 @@ func Produce(tb testing.TB, stack *backends.Backends, events ...event.Exposure) 
 	Check(tb, stack.Publisher.Publish(tb.Context(), stream.Exposures, records...))
 }
 
-// ExpectRule waits for a stack to settle, holds its cap state to the rule for
+// ExpectRule waits for a stack to catch up, holds its cap state to the rule for
 // the events and its own catalog, and returns how many entries there are.
 func ExpectRule(tb testing.TB, stack *backends.Backends, events []event.Exposure) int {
 	tb.Helper()
-	Check(tb, stack.Settle(tb.Context()))
+	Check(tb, stack.AwaitCaughtUp(tb.Context()))
 	changes, err := stack.Catalog.History(tb.Context(), 0, stack.Catalog.Snapshot().Revision())
 	Check(tb, err)
 	stored, err := oracle.Stored(tb.Context(), stack.Caps)

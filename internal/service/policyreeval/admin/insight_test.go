@@ -19,7 +19,7 @@ func TestInsightRoutesAnswerAsDocumentedAndNameWhatIsWrong(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if err := stack.Settle(ctx); err != nil {
+	if err := stack.AwaitCaughtUp(ctx); err != nil {
 		t.Fatal(err)
 	}
 	revision := stack.Catalog.Snapshot().Revision()

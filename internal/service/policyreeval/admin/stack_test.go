@@ -54,7 +54,7 @@ func (p pipeline) capUsers(users ...string) {
 			}
 		}
 	}
-	if err := p.stack.Settle(p.t.Context()); err != nil {
+	if err := p.stack.AwaitCaughtUp(p.t.Context()); err != nil {
 		p.t.Fatal(err)
 	}
 }

@@ -52,7 +52,7 @@ func (d deployment) serve(ref catalog.Ref, users int) {
 			}
 		}
 	}
-	if err := d.stack.Settle(ctx); err != nil {
+	if err := d.stack.AwaitCaughtUp(ctx); err != nil {
 		d.t.Fatal(err)
 	}
 }
