@@ -56,17 +56,22 @@ func (w *world) erased(e event.Exposure) bool {
 //
 //   - It was sent before the event that opened its window was committed. The design tolerates that.
 //   - That event was erased. This is a known fault: see TestAnErasureStillLetsAReusedTokenCount.
+//
+// Once such an impression has left the logs, a sweep may not find its
+// identities, so their caps may also be those of an earlier catalog.
 func (w *world) expected(stored oracle.State) oracle.State {
-	lenient := oracle.World{Changes: w.told.Changes, Events: slices.Clone(w.told.Events)}
-	for i, e := range lenient.Events {
+	events, doubtful := slices.Clone(w.told.Events), []identity.Key{}
+	for i, e := range events {
 		if slices.ContainsFunc(w.told.Events, func(first event.Exposure) bool { return reuses(e, first) && (!w.knownReused[e.ID] || w.erased(first)) }) {
-			lenient.Events[i].Nonce = ""
+			events[i].Nonce, doubtful = "", append(doubtful, e.Identities...)
 		}
 	}
-	state := w.told.CapState(w.now)
-	for entry, longest := range lenient.CapState(w.now) {
-		if state[entry] < stored[entry] && stored[entry] <= longest {
-			state[entry] = stored[entry]
+	state, latest := w.told.CapState(w.now), len(w.told.Changes)
+	for revision := latest; revision > 0 && len(doubtful) > 0; revision-- {
+		for entry, longest := range (oracle.World{Changes: w.told.Changes[:revision], Events: events}).CapState(w.now) {
+			if (revision == latest || slices.Contains(doubtful, entry.Identity)) && state[entry] < stored[entry] && stored[entry] <= longest {
+				state[entry] = stored[entry]
+			}
 		}
 	}
 	return state
