@@ -181,8 +181,9 @@ func (c *Consumer) handle(ctx context.Context, client *kgo.Client, w *work) erro
 }
 
 func oldestTimestamp(records []*kgo.Record) (oldest int64) {
+	now := time.Now()
 	for _, r := range records {
-		if at := r.Timestamp.UnixMilli(); oldest == 0 || at < oldest {
+		if at := ProducedAt(r, now).UnixMilli(); oldest == 0 || at < oldest {
 			oldest = at
 		}
 	}

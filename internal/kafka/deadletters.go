@@ -39,7 +39,7 @@ type Origin struct {
 
 // OriginOf returns a record's own position, or its first one if it is or was a dead letter.
 func OriginOf(r *kgo.Record) Origin {
-	own := Origin{r.Topic, r.Partition, r.Offset, r.Timestamp}
+	own := Origin{r.Topic, r.Partition, r.Offset, ProducedAt(r, time.Now())}
 	topic, moved := Header(r, HeaderTopic)
 	// A redrive goes back to the origin's topic. Trusting a header that names another would let
 	// whoever may write to one topic have their record redriven into another.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -45,7 +46,8 @@ func (c *Cluster) Ranges(ctx context.Context, topic stream.Topic) (Ranges, error
 }
 
 // RangesSince returns what is now on a topic from each partition's first
-// record at or after a time, and the timestamps of those records.
+// record at or after a time, and the timestamps of those records. It includes
+// the records without a usable timestamp that may have come since then.
 func (c *Cluster) RangesSince(ctx context.Context, topic stream.Topic, since time.Time) (Ranges, map[int32]time.Time, error) {
 	starts, err := c.Admin().ListOffsetsAfterMilli(ctx, max(0, since.UnixMilli()), c.Name(topic))
 	if err = cmp.Or(err, starts.Error()); err != nil {
@@ -55,7 +57,7 @@ func (c *Cluster) RangesSince(ctx context.Context, topic stream.Topic, since tim
 	if err != nil {
 		return nil, nil, err
 	}
-	firsts := map[int32]time.Time{}
+	all, firsts := maps.Clone(ranges), map[int32]time.Time{}
 	starts.Each(func(start kadm.ListedOffset) {
 		whole := ranges[start.Partition]
 		ranges[start.Partition] = Range{max(whole.Start, start.Offset), whole.End}
@@ -63,7 +65,7 @@ func (c *Cluster) RangesSince(ctx context.Context, topic stream.Topic, since tim
 			firsts[start.Partition] = time.UnixMilli(start.Timestamp)
 		}
 	})
-	return ranges, firsts, nil
+	return ranges, firsts, c.includeUndated(ctx, topic, ranges, all)
 }
 
 // Read passes the records in some ranges of a topic to handle, outside any
