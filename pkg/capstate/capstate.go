@@ -22,6 +22,7 @@ const prefix = "fcap:"
 // Hashes is the part of store.Store that cap state needs.
 type Hashes interface {
 	WriteHashes(ctx context.Context, writes []store.HashWrite) error
+	Sizes(ctx context.Context, names []string) ([]int64, error)
 	Fields(ctx context.Context, names []string) ([][]string, error)
 	Expiries(ctx context.Context, lookups []store.Lookup) ([][]int64, error)
 	Scan(ctx context.Context, prefix string, found func(names []string)) error
@@ -32,6 +33,9 @@ type State struct{ hashes Hashes }
 
 // New returns the cap state that is kept in a store.
 func New(hashes Hashes) *State { return &State{hashes} }
+
+// Name returns the key of an identity's cap state.
+func (s *State) Name(key identity.Key) string { return prefix + key.String() }
 
 // Record is one identity's cap on some packages.
 type Record struct {
@@ -62,32 +66,6 @@ func (s *State) RecordCapBatch(ctx context.Context, records []Record) error {
 // DeleteCap lifts an identity's caps on some packages.
 func (s *State) DeleteCap(ctx context.Context, key identity.Key, packages []catalog.Ref) error {
 	return s.RecordCap(ctx, key, packages, time.Unix(0, 0))
-}
-
-// Write is a change to one identity's entries.
-type Write struct {
-	Identity identity.Key
-	Plan     Plan
-	// Replace leaves the identity with exactly the plan's entries. Otherwise entries are only added and lengthened.
-	Replace bool
-	// Fence may be nil.
-	Fence *store.Fence
-}
-
-// Write makes changes, each of them atomically.
-func (s *State) Write(ctx context.Context, writes []Write) error {
-	keys := make([]identity.Key, len(writes))
-	for i := range writes {
-		keys[i] = writes[i].Identity
-	}
-	hashes := make([]store.HashWrite, len(writes))
-	for i, name := range identity.Names(prefix, keys) {
-		hashes[i] = store.HashWrite{Name: name, Mode: store.Raise, Groups: writes[i].Plan.groups, Fence: writes[i].Fence}
-		if writes[i].Replace {
-			hashes[i].Mode = store.Replace
-		}
-	}
-	return s.hashes.WriteHashes(ctx, hashes)
 }
 
 func fieldsOf(packages []catalog.Ref) []string {

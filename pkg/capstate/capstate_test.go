@@ -67,11 +67,11 @@ func TestShortCapNeverCutsALongerOne(t *testing.T) {
 	var planner capstate.Planner
 	planner.Use(new(catalog.Snapshot).Apply(labelled(1, policy.Active, "c:long", "c:short"), labelled(2, policy.Active, "c:short"), labelled(3, policy.Paused, "c:long")))
 	plan := planner.Plan([]policy.Cap{{Label: "c:short", Until: 10}, {Label: "c:long", Until: 99}, {Label: "c:unknown", Until: 50}})
-	if got := fmt.Sprint(slices.Collect(plan.Entries())); got != "[{https://a.example/:pkg-1 99} {https://a.example/:pkg-2 10}]" {
+	if got := fmt.Sprint(slices.Collect(plan.Entries())); got != "[{https://a.example/:pkg-1 99} {https://a.example/:pkg-3 99} {https://a.example/:pkg-2 10}]" {
 		t.Fatalf("the plan is %s", got)
 	}
-	stored := []capstate.Entry{{Field: ref(1).Field(), ExpireAt: 98}, {Field: ref(2).Field(), ExpireAt: 11}, {Field: ref(3).Field(), ExpireAt: 99}}
-	want := []capstate.Mismatch{{Field: ref(1).Field(), Stored: 98, Planned: 99}, {Field: ref(2).Field(), Stored: 11, Planned: 10}, {Field: ref(3).Field(), Stored: 99}}
+	stored := []capstate.Entry{{Field: ref(1).Field(), ExpireAt: 98}, {Field: ref(2).Field(), ExpireAt: 11}, {Field: ref(3).Field(), ExpireAt: 99}, {Field: ref(4).Field(), ExpireAt: 99}}
+	want := []capstate.Mismatch{{Field: ref(1).Field(), Stored: 98, Planned: 99}, {Field: ref(2).Field(), Stored: 11, Planned: 10}}
 	if got := slices.Collect(plan.Compare(stored, time.Unix(5, 0))); !slices.Equal(got, want) {
 		t.Errorf("the difference is %+v", got)
 	}

@@ -9,13 +9,14 @@ import (
 	"example.com/capline/pkg/store"
 )
 
-// Plan is the entries that an identity's caps call for. The zero Plan has none.
+// Plan is the entries that an identity's caps call for.
 type Plan struct {
+	snapshot *catalog.Snapshot
 	// groups is by expiry, latest first.
 	groups []store.Group
 }
 
-// Equal reports whether two plans of one Planner are the same.
+// Equal reports whether two plans have the same entries, in the same order.
 func (p Plan) Equal(other Plan) bool {
 	return slices.EqualFunc(p.groups, other.groups, func(a, b store.Group) bool {
 		return a.ExpireAt == b.ExpireAt && slices.Equal(a.Fields, b.Fields)
@@ -42,7 +43,8 @@ type Mismatch struct {
 }
 
 // Compare yields the mismatches between the plan and an identity's entries, as
-// State.Entries returns them. An entry that has expired by now counts as absent.
+// State.Entries returns them. An entry that has expired by now counts as absent, and
+// one of a package that the catalog never had is another writer's, and is left out.
 func (p Plan) Compare(stored []Entry, now time.Time) iter.Seq[Mismatch] {
 	return func(yield func(Mismatch) bool) {
 		planned := make([]int64, len(stored))
@@ -57,7 +59,7 @@ func (p Plan) Compare(stored []Entry, now time.Time) iter.Seq[Mismatch] {
 			if e.ExpireAt <= now.Unix() {
 				e.ExpireAt = 0
 			}
-			if e.ExpireAt != planned[i] && !yield(Mismatch{e.Field, e.ExpireAt, planned[i]}) {
+			if e.ExpireAt != planned[i] && p.snapshot.EverHad(e.Field) && !yield(Mismatch{e.Field, e.ExpireAt, planned[i]}) {
 				return
 			}
 		}

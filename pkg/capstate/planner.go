@@ -57,12 +57,12 @@ func (p *Planner) Width(caps []policy.Cap) (n int) {
 	return n
 }
 
-// Plan gives an entry to each active package that now has a capped label, until
+// Plan gives an entry to each package that now has a capped label, paused or not, until
 // the latest of its labels' caps. It reorders caps.
 func (p *Planner) Plan(caps []policy.Cap) Plan {
 	slices.SortFunc(caps, func(a, b policy.Cap) int { return cmp.Or(cmp.Compare(b.Until, a.Until), cmp.Compare(a.Label, b.Label)) })
 	p.plans++
-	var plan Plan
+	plan := Plan{snapshot: p.snapshot}
 	names, start := make([]string, 0, p.Width(caps)), 0
 	for i, c := range caps {
 		for _, field := range p.fieldsOf(c.Label) {

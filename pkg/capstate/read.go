@@ -3,8 +3,6 @@ package capstate
 import (
 	"context"
 	"slices"
-	"strings"
-	"time"
 
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/identity"
@@ -89,83 +87,4 @@ func markHeld(capped []bool, packages []catalog.Ref, fields []string) {
 		field = p.AppendField(field[:0])
 		capped[i] = held[string(field)]
 	}
-}
-
-// Entry is one field of an identity's cap state.
-type Entry struct {
-	Field catalog.Field
-	// ExpireAt is in Unix seconds.
-	ExpireAt int64
-}
-
-// Entries returns each identity's entries, ordered by field.
-func (s *State) Entries(ctx context.Context, keys []identity.Key) ([][]Entry, error) {
-	return s.entries(ctx, keys, func(int) bool { return true })
-}
-
-// Difference counts the entries in which stored state departs from a plan.
-type Difference struct {
-	// Short entries are missing or expire too soon.
-	Short int
-	// Long entries should not exist or expire too late.
-	Long int
-}
-
-// Compare holds each identity's entries against its plan, as Plan.Compare does.
-func (s *State) Compare(ctx context.Context, keys []identity.Key, plans []Plan, now time.Time) ([]Difference, error) {
-	// Where nothing is planned, every entry is wrong, whenever it expires.
-	stored, err := s.entries(ctx, keys, func(i int) bool { return len(plans[i].groups) > 0 })
-	differences := make([]Difference, len(stored))
-	for i := range stored {
-		for m := range plans[i].Compare(stored[i], now) {
-			if m.Stored > m.Planned {
-				differences[i].Long++
-			} else {
-				differences[i].Short++
-			}
-		}
-	}
-	return differences, err
-}
-
-// entries asks for the expiries of only the identities that are timed. The others' are store.Never.
-func (s *State) entries(ctx context.Context, keys []identity.Key, timed func(i int) bool) ([][]Entry, error) {
-	names := identity.Names(prefix, keys)
-	fields, err := s.hashes.Fields(ctx, names)
-	if err != nil {
-		return nil, err
-	}
-	var lookups []store.Lookup
-	for i := range fields {
-		if len(fields[i]) > 0 && timed(i) {
-			lookups = append(lookups, store.Lookup{Name: names[i], Fields: fields[i]})
-		}
-	}
-	expiries, err := s.hashes.Expiries(ctx, lookups)
-	if err != nil {
-		return nil, err
-	}
-	entries := make([][]Entry, len(keys))
-	for i := range fields {
-		var known []int64
-		if len(fields[i]) > 0 && timed(i) {
-			known, expiries = expiries[0], expiries[1:]
-		}
-		for f, field := range fields[i] {
-			if known == nil {
-				entries[i] = append(entries[i], Entry{catalog.Field(field), store.Never})
-			} else if known[f] > 0 { // It may have expired between the two reads.
-				entries[i] = append(entries[i], Entry{catalog.Field(field), known[f]})
-			}
-		}
-		slices.SortFunc(entries[i], byField)
-	}
-	return entries, nil
-}
-
-func byField(a, b Entry) int { return strings.Compare(string(a.Field), string(b.Field)) }
-
-// Scan passes on every identity that has an entry, some perhaps twice. It reads the whole store.
-func (s *State) Scan(ctx context.Context, found func([]identity.Key)) error {
-	return s.hashes.Scan(ctx, prefix, func(names []string) { found(identity.Named(prefix, names)) })
 }

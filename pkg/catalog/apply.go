@@ -18,7 +18,8 @@ func (s *Snapshot) Apply(changes ...Change) *Snapshot {
 	next.labels = *next.labels.Copy()
 	next.packages = *next.packages.Copy()
 	next.byFingerprint = *next.byFingerprint.Copy()
-	next.erasures = *next.erasures.Copy()
+	next.identities = *next.identities.Copy()
+	next.playWindows = *next.playWindows.Copy()
 	for i := range changes {
 		next.apply(&changes[i])
 	}
@@ -39,10 +40,9 @@ func (s *Snapshot) apply(c *Change) {
 		s.putPackage(c.Package)
 	case DeletePackage:
 		s.deletePackage(c.Package.Ref)
-	case Erase:
-		s.lastErasure = s.revision
+	case Erase, Block, Unblock:
 		for _, key := range c.Identities {
-			s.erasures.Set(string(key[:]), erasure{s.at, s.revision})
+			s.changeIdentity(key, c)
 		}
 	case Repair:
 		s.lastRepair = s.revision
@@ -60,8 +60,11 @@ func (s *Snapshot) putPackage(p Package) {
 	}
 	p.Ref, p.Labels = old.Ref, distinct(p.Labels)
 	r := &registration{Package: p, field: old.field, history: old.history}
-	if !known || !sameLabels(old.Labels, r.Labels) {
-		r.history = &era{Era{s.at, r.Labels}, old.history}
+	if !known || !sameLabels(old.Labels, r.Labels) || old.PlayWindow != r.PlayWindow {
+		r.history = &era{Era{s.at, r.Labels, r.PlayWindow.Length()}, old.history}
+	}
+	if r.PlayWindow != (policy.Window{}) || s.EverHadPlayWindow(fingerprint) {
+		s.playWindows.Set(fingerprint, r.history)
 	}
 	s.byFingerprint.Set(fingerprint, r)
 	s.packages.Set(r.sortKey(), r)

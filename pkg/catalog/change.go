@@ -23,11 +23,18 @@ const (
 	DeletePackage Kind = "delete_package"
 	// Erase forgets some identities' impressions up to the change's time.
 	Erase Kind = "erase"
+	// Block makes some identities count as never sent.
+	Block Kind = "block"
+	// Unblock makes them count from the change's time on, and keeps Capline from blocking them by itself.
+	Unblock Kind = "unblock"
 	// Repair changes nothing, and asks for a sweep of the whole store.
 	Repair Kind = "repair"
 )
 
-// MaxErased is the most identities that one change erases.
+// NamesIdentities reports whether a change of this kind has Identities.
+func (k Kind) NamesIdentities() bool { return k == Erase || k == Block || k == Unblock }
+
+// MaxErased is the most identities that one change erases, blocks or unblocks.
 const MaxErased = 1000
 
 // Change is one step of the catalog's history. Its Kind says which other fields it uses.
@@ -41,7 +48,11 @@ type Change struct {
 	Label      policy.Label   // PutPolicy, DeletePolicy
 	Policy     policy.Policy  // PutPolicy
 	Package    Package        // PutPackage; DeletePackage uses only its Ref
-	Identities []identity.Key // Erase
+	Identities []identity.Key // Erase, Block, Unblock
+	// UpTo, in Unix milliseconds, makes an Erase cover impressions that are dated after the change.
+	UpTo int64
+	// Cause is set on a Block that no operator asked for.
+	Cause Cause
 }
 
 // Validate says what is wrong with c by itself. A fault in one field is a *policy.FieldError.
@@ -59,9 +70,9 @@ func (c Change) Validate() error {
 		return c.Package.Validate()
 	case DeletePackage:
 		return c.Package.Ref.Validate()
-	case Erase:
+	case Erase, Block, Unblock:
 		if n := len(c.Identities); n == 0 || n > MaxErased {
-			return &policy.FieldError{Field: "identities", Err: fmt.Errorf("an erasure names 1 to %d identities, not %d", MaxErased, n)}
+			return &policy.FieldError{Field: "identities", Err: fmt.Errorf("a change names 1 to %d identities, not %d", MaxErased, n)}
 		}
 		return nil
 	case Repair:

@@ -3,15 +3,18 @@ package catalog
 import (
 	"slices"
 	"sort"
+	"time"
 
 	"example.com/capline/pkg/policy"
 )
 
-// Era says which labels a package had from some time on.
+// Era says which labels and which play window a package had from some time on.
 type Era struct {
 	// From is in Unix milliseconds.
 	From   int64
 	Labels []policy.Label
+	// PlayWindow is zero for none.
+	PlayWindow time.Duration
 }
 
 // era links to its predecessor, so that snapshots share a package's past.
@@ -69,4 +72,25 @@ func (e Eras) LabelsAt(at int64) []policy.Label {
 		return nil
 	}
 	return e[e.Index(at)].Labels
+}
+
+// HasPlayWindows reports whether any package ever had a play window.
+func (s *Snapshot) HasPlayWindows() bool { return s.playWindows.Len() > 0 }
+
+// EverHadPlayWindow reports whether a package has or had one.
+func (s *Snapshot) EverHadPlayWindow(f Fingerprint) bool {
+	_, ok := s.playWindows.Get(f)
+	return ok
+}
+
+// PlayWindow returns the one that holds for a package's impression at a time in Unix milliseconds, or zero.
+func (s *Snapshot) PlayWindow(f Fingerprint, at int64) time.Duration {
+	e, ok := s.playWindows.Get(f)
+	if !ok {
+		return 0
+	}
+	for e.before != nil && e.From > at {
+		e = e.before
+	}
+	return e.PlayWindow
 }

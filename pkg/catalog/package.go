@@ -71,8 +71,10 @@ type Fingerprint uint64
 
 // Fingerprint returns the package's name in exposure logs.
 func (r Ref) Fingerprint() Fingerprint {
-	return Fingerprint(xxh3.Hash(r.AppendField(make([]byte, 0, usualFieldSize))) >> 16)
+	return fingerprintOf(r.AppendField(make([]byte, 0, usualFieldSize)))
 }
+
+func fingerprintOf(field []byte) Fingerprint { return Fingerprint(xxh3.Hash(field) >> 16) }
 
 // Validate returns a *policy.FieldError when r cannot name a package.
 func (r Ref) Validate() error {
@@ -96,8 +98,9 @@ func (r Ref) sortKey() string { return string(r.Seller) + "\x00" + string(r.ID) 
 // As with policy.Policy, its tags are the one definition of its fields.
 type Package struct {
 	Ref
-	Labels []policy.Label `json:"fcap_keys" doc:"The labels that its impressions count toward."`
-	Status policy.Status  `json:"active" doc:"False makes the package ineligible for everyone."`
+	Labels     []policy.Label `json:"fcap_keys" doc:"The labels that its impressions count toward."`
+	PlayWindow policy.Window  `json:"play_window,omitzero" doc:"How long one answer may be played for, such as 4h for a stitched stream or 7d for a download. Default: the replay window."`
+	Status     policy.Status  `json:"active" doc:"False makes the package ineligible for everyone."`
 }
 
 // Validate returns a *policy.FieldError for the first thing that is wrong with p.
@@ -124,6 +127,9 @@ func (p Package) ValidateParsed() error {
 	}
 	if len(p.Labels) > MaxLabels {
 		return &policy.FieldError{Field: "fcap_keys", Err: fmt.Errorf("a package has at most %d labels, and this one has %d", MaxLabels, len(p.Labels))}
+	}
+	if err := p.PlayWindow.ValidateExact("play window"); err != nil {
+		return &policy.FieldError{Field: "play_window", Err: err}
 	}
 	return nil
 }
@@ -152,10 +158,14 @@ func (p Package) Equal(other Package) bool {
 
 // Describe says all of a package but its name in a few words: "campaign:42 advertiser:13, paused".
 func (p Package) Describe() string {
-	if p.Status == policy.Paused {
-		return DescribeLabels(p.Labels) + ", paused"
+	parts := []string{DescribeLabels(p.Labels)}
+	if p.PlayWindow != (policy.Window{}) {
+		parts = append(parts, "play window "+p.PlayWindow.String())
 	}
-	return DescribeLabels(p.Labels)
+	if p.Status == policy.Paused {
+		parts = append(parts, "paused")
+	}
+	return strings.Join(parts, ", ")
 }
 
 // DescribeLabels lists labels, or says that there are none.

@@ -25,7 +25,9 @@ type Snapshot struct {
 	labels        btree.Map[policy.Label, labelState]
 	packages      btree.Map[string, *registration] // by Ref.sortKey; the deleted are left out
 	byFingerprint btree.Map[Fingerprint, *registration]
-	erasures      btree.Map[string, erasure] // by the key's bytes
+	identities    btree.Map[string, IdentityState] // by the key's bytes
+	// playWindows has the eras of the few packages that ever had a play window.
+	playWindows btree.Map[Fingerprint, *era]
 }
 
 type labelState struct {
@@ -49,11 +51,6 @@ type registration struct {
 	field   Field
 	deleted bool
 	history *era
-}
-
-type erasure struct {
-	at       int64
-	revision Revision
 }
 
 // Revision is the number of changes that s holds.
@@ -114,6 +111,12 @@ func (s *Snapshot) Lookup(f Fingerprint) (Ref, bool) {
 	return r.Ref, true
 }
 
+// EverHad reports whether a field of cap state is that of a package which is registered, or was.
+func (s *Snapshot) EverHad(field Field) bool {
+	r, ok := s.byFingerprint.Get(fingerprintOf([]byte(field)))
+	return ok && r.field == field
+}
+
 // Packages yields the registered packages that sort after the given one, by seller and then id.
 func (s *Snapshot) Packages(after Ref) iter.Seq[Package] {
 	return func(yield func(Package) bool) {
@@ -145,28 +148,18 @@ func (s *Snapshot) EverLabelled(label policy.Label) iter.Seq[Fingerprint] {
 	return slices.Values(slices.Compact(packages))
 }
 
-// Fields lists the entries that a cap on a label makes: one for each active
-// package that has the label now.
+// Fields lists the entries that a cap on a label makes: one for each package that has the
+// label now. A paused one keeps its entries, since AdCP's identity agent does not know that it is paused.
 func (s *Snapshot) Fields(label policy.Label) []Field {
 	var fields []Field
 	for f := range s.EverLabelled(label) {
 		r, _ := s.byFingerprint.Get(f)
-		if !r.deleted && r.Status == policy.Active && slices.Contains(r.Labels, label) {
+		if !r.deleted && slices.Contains(r.Labels, label) {
 			fields = append(fields, r.field)
 		}
 	}
 	slices.Sort(fields)
 	return fields
-}
-
-// HasErasures reports whether any identity was ever erased.
-func (s *Snapshot) HasErasures() bool { return s.lastErasure > 0 }
-
-// ErasedUpTo returns the time, in Unix milliseconds, up to which an identity's
-// impressions are forgotten, and whether it was ever erased.
-func (s *Snapshot) ErasedUpTo(key identity.Key) (int64, bool) {
-	e, ok := s.erasures.Get(string(key[:]))
-	return e.at, ok
 }
 
 // ChangedAt returns when a label's policy, or a package with it, last changed, in Unix milliseconds.
@@ -190,6 +183,7 @@ type Difference struct {
 	// Labels are those that any change named, before or after. One that was
 	// changed and changed back has still changed.
 	Labels []policy.Label
+	// Erased identities were erased or blocked.
 	Erased []identity.Key
 	Repair bool
 }
@@ -204,8 +198,8 @@ func (s *Snapshot) Since(revision Revision) Difference {
 		return true
 	})
 	if s.lastErasure > revision {
-		s.erasures.Scan(func(key string, e erasure) bool {
-			if e.revision > revision {
+		s.identities.Scan(func(key string, state IdentityState) bool {
+			if state.revision > revision {
 				d.Erased = append(d.Erased, identity.Key([]byte(key)))
 			}
 			return true

@@ -43,7 +43,12 @@ func AppendChange(b []byte, c catalog.Change) []byte {
 		w = begin(b, 3+len(fields))
 		w.textField("fcap_key", string(c.Label))
 	case catalog.Erase:
-		w = begin(b, 3)
+		w = begin(b, 4)
+		w.keysField("identities", c.Identities)
+		w.numberField("up_to", c.UpTo)
+	case catalog.Block, catalog.Unblock:
+		w = begin(b, 3+present(string(c.Cause)))
+		w.optionalField("cause", string(c.Cause))
 		w.keysField("identities", c.Identities)
 	default:
 		w = begin(b, 2+len(fields))
@@ -135,6 +140,10 @@ func (w *wireChange) read(name []byte, r *reader) {
 		w.body, w.fields = bodyOf(&w.Change)
 	case "at":
 		w.At = int64(r.number())
+	case "up_to":
+		w.UpTo = int64(r.number())
+	case "cause":
+		w.Cause = catalog.Cause(r.text())
 	case "fcap_key":
 		w.Label = policy.Label(r.text())
 	case "identities":
@@ -202,7 +211,7 @@ func (d *Decoder) Change(value []byte, format Format) (catalog.Change, error) {
 	if err == nil && w.early {
 		err = d.decode(value, format, w)
 	}
-	if err = cmp.Or(err, w.invalid); err == nil && w.Kind == catalog.Erase {
+	if err = cmp.Or(err, w.invalid); err == nil && w.Kind.NamesIdentities() {
 		w.Identities, err = parseKeys(w.identities)
 	}
 	if err != nil {

@@ -41,7 +41,7 @@ const (
 	Duplicate   = logformat.Duplicate   // It was.
 	ReusedToken = logformat.ReusedToken // It came too long after the first impression with its token.
 	ContextOnly = logformat.ContextOnly // It has no identity.
-	Unreadable  = logformat.Unreadable  // It was not stored, because one of its logs cannot be read.
+	Unreadable  = logformat.Unreadable  // One of its logs cannot be read, so it is only in the others.
 )
 
 // MaxImpressions is how many of an identity's newest impressions its log keeps.

@@ -87,15 +87,7 @@ func (p Policy) checkWindow() error {
 	return nil
 }
 
-func (p Policy) checkSuppress() error {
-	if p.Suppress == (Window{}) {
-		return nil
-	}
-	if p.Suppress.Unit == Months || p.Suppress.Unit == Campaign {
-		return fmt.Errorf("a cooldown is in seconds, minutes, hours, days or weeks, not %s", p.Suppress.Unit)
-	}
-	return p.Suppress.validate()
-}
+func (p Policy) checkSuppress() error { return p.Suppress.ValidateExact("cooldown") }
 
 func (p Policy) checkZone() error {
 	_, err := LoadZone(p.TimeZone)

@@ -21,7 +21,7 @@ func (r *Retention) UnmarshalText(text []byte) error {
 	if err != nil || w.Unit == Campaign {
 		return fmt.Errorf("%q is not a retention: write up to ten years as a number and h, d, w or mo, as in 35d", text)
 	}
-	*r = Retention(w.longest())
+	*r = Retention(w.Length())
 	return nil
 }
 
@@ -47,11 +47,11 @@ func (r Retention) Check(p Policy) error {
 		}
 	case p.Max > 0:
 		what := fmt.Sprintf("a window of %d %s", p.Window.Interval, p.Window.Unit)
-		if err := r.covers("window", what, p.Window.longest()); err != nil {
+		if err := r.covers("window", what, p.Window.Length()); err != nil {
 			return err
 		}
 	}
-	return r.covers("suppress", fmt.Sprintf("a cooldown of %d %s", p.Suppress.Interval, p.Suppress.Unit), p.Suppress.longest())
+	return r.covers("suppress", fmt.Sprintf("a cooldown of %d %s", p.Suppress.Interval, p.Suppress.Unit), p.Suppress.Length())
 }
 
 func (r Retention) covers(field, what string, need time.Duration) error {

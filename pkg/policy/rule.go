@@ -26,7 +26,7 @@ func Compile(p Policy) (*Rule, error) {
 	r := &Rule{
 		policy:   p,
 		buckets:  newBuckets(p.Window.Unit, zone),
-		cooldown: int64(p.Suppress.longest() / time.Second),
+		cooldown: int64(p.Suppress.Length() / time.Second),
 		closes:   math.MaxInt64,
 	}
 	if p.Window.Unit == Campaign {

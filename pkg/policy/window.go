@@ -107,9 +107,20 @@ func (w Window) validate() error {
 	return nil
 }
 
-// longest is the most time that a valid window of any unit but Campaign can
+// ValidateExact checks a window that is absent, or stands for an exact length of time. what names it in the error.
+func (w Window) ValidateExact(what string) error {
+	if w == (Window{}) {
+		return nil
+	}
+	if w.Unit == Months || w.Unit == Campaign {
+		return fmt.Errorf("a %s is in seconds, minutes, hours, days or weeks, not %s", what, w.Unit)
+	}
+	return w.validate()
+}
+
+// Length is the most time that a valid window of any unit but Campaign can
 // span, clock changes aside.
-func (w Window) longest() time.Duration {
+func (w Window) Length() time.Duration {
 	if w.Unit != Months {
 		return time.Duration(w.Interval) * units[w.Unit].length
 	}

@@ -153,7 +153,6 @@ func modes(f fixture) {
 	for mode, want := range map[store.Mode]map[string]int64{
 		store.Raise:     {"short": 20, "long": 30, "other": 30, "past": 30, "new": 20},
 		store.Overwrite: {"short": 20, "long": 20, "other": 30, "new": 20},
-		store.Replace:   {"short": 20, "long": 20, "new": 20},
 	} {
 		name := "mode " + string(mode)
 		f.check(f.WriteHashes(f.Context(), []store.HashWrite{{Name: name, Mode: store.Raise, Groups: []store.Group{
@@ -165,9 +164,8 @@ func modes(f fixture) {
 		if got := f.hash(name); !maps.Equal(got, want) {
 			f.Errorf("%s leaves %v", mode, got)
 		}
-		f.check(f.WriteHashes(f.Context(), []store.HashWrite{{Name: name, Mode: store.Replace}}))
-		if got := f.hash(name); len(got) > 0 {
-			f.Errorf("replacing with nothing leaves %v", got)
+		if sizes, err := f.Sizes(f.Context(), []string{name, "no hash"}); err != nil || !slices.Equal(sizes, []int64{int64(len(want)), 0}) {
+			f.Errorf("%s leaves sizes of %v, %v", mode, sizes, err)
 		}
 	}
 }
@@ -178,7 +176,7 @@ func wideHash(f fixture) {
 		fields[i] = fmt.Sprint("field-", i)
 	}
 	for _, keep := range []int{len(fields), 4500} {
-		f.check(f.WriteHashes(f.Context(), []store.HashWrite{{Name: "wide", Mode: store.Replace, Groups: []store.Group{{ExpireAt: f.later + int64(keep), Fields: fields[:keep]}}}}))
+		f.check(f.WriteHashes(f.Context(), []store.HashWrite{{Name: "wide", Mode: store.Overwrite, Groups: []store.Group{{ExpireAt: f.later + int64(keep), Fields: fields[:keep]}, {Fields: fields[keep:]}}}}))
 		if got := f.hash("wide"); len(got) != keep || got[fields[keep-1]] != int64(keep) {
 			f.Errorf("it has %d fields, want %d", len(got), keep)
 		}

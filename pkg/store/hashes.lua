@@ -26,32 +26,17 @@ local function drop_expired(hash, stored)
   if #live == stored then
     return
   end
-  local expiries = {}
+  local expiries, values = {}, {}
   for i, field in ipairs(live) do
     expiries[i] = call('HPEXPIRETIME', hash, 'FIELDS', '1', field)[1]
+    values[i] = call('HGET', hash, field) -- Another writer's need not be '1'.
   end
   call('UNLINK', hash)
   for i, field in ipairs(live) do
     if expiries[i] > 0 then
-      call('HSETEX', hash, 'PXAT', string.format('%d', expiries[i]), 'FIELDS', '1', field, '1')
+      call('HSETEX', hash, 'PXAT', string.format('%d', expiries[i]), 'FIELDS', '1', field, values[i])
     else
-      call('HSET', hash, field, '1')
-    end
-  end
-end
-
-local function delete_others(hash, at, groups)
-  local wanted = {}
-  for _ = 1, groups do
-    local last = at + 1 + ARGV[at + 1]
-    for i = at + 2, last do
-      wanted[ARGV[i]] = true
-    end
-    at = last + 1
-  end
-  for _, field in ipairs(call('HKEYS', hash)) do
-    if not wanted[field] then
-      call('HDEL', hash, field)
+      call('HSET', hash, field, values[i])
     end
   end
 end
@@ -61,9 +46,6 @@ local at = 4
 for k = first_hash, #KEYS do
   local hash, mode, groups = KEYS[k], ARGV[at], tonumber(ARGV[at + 1])
   at = at + 2
-  if mode == 'replace' then
-    delete_others(hash, at, groups)
-  end
   local stored = call('HLEN', hash)
   local tidy = stored == 0
 

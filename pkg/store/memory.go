@@ -149,7 +149,7 @@ func (m *Memory) WriteHashes(_ context.Context, writes []HashWrite) error {
 			m.fences[f.Name] = expiring[string]{f.Token, now + int64(2*FenceSpan.Seconds())}
 		}
 		hash := m.hash(w.Name, now)
-		if hash == nil || w.Mode == Replace {
+		if hash == nil {
 			hash = map[string]int64{}
 			m.hashes[strings.Clone(w.Name)] = hash
 		}
@@ -162,6 +162,11 @@ func (m *Memory) WriteHashes(_ context.Context, writes []HashWrite) error {
 		}
 	}
 	return nil
+}
+
+// Sizes implements Store.
+func (m *Memory) Sizes(_ context.Context, names []string) ([]int64, error) {
+	return answer(m, names, func(name string, now int64) int64 { return int64(len(m.hash(name, now))) })
 }
 
 // Fields implements Store.

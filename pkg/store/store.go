@@ -17,7 +17,7 @@ import (
 
 // Store is all the primitives. Packages that use some of them declare their own, smaller interface.
 type Store interface {
-	// Get returns each string, or nil for one that is absent.
+	// Get returns each string, or nil for one that is absent, or NotAString.
 	Get(ctx context.Context, names []string) ([][]byte, error)
 	// Put sets a string, whatever it held.
 	Put(ctx context.Context, name string, value []byte, expireAt int64) error
@@ -34,6 +34,9 @@ type Store interface {
 	Remove(ctx context.Context, items []Item) error
 
 	WriteHashes(ctx context.Context, writes []HashWrite) error
+	// Sizes returns how many fields each hash has, perhaps with some that have just expired.
+	// A key of another type has none.
+	Sizes(ctx context.Context, names []string) ([]int64, error)
 	// Fields returns the fields of each hash, in no order.
 	Fields(ctx context.Context, names []string) ([][]string, error)
 	// Expiries returns when each field expires: 0 for one that is absent, and Never for one that does not.
@@ -92,8 +95,6 @@ const (
 	Raise Mode = "raise"
 	// Overwrite sets the given fields' expiries, and deletes those whose time is past.
 	Overwrite Mode = "overwrite"
-	// Replace is Overwrite, and deletes all other fields.
-	Replace Mode = "replace"
 )
 
 // Group is fields that expire together. Their value is "1".

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"errors"
@@ -37,6 +38,34 @@ func (v *Valkey) WriteHashes(ctx context.Context, writes []HashWrite) error {
 	if failure, ok := errors.AsType[*valkey.ValkeyError](err); ok && strings.Contains(failure.Error(), "FENCED") {
 		return ErrFenced
 	}
+	if isWrongType(err) {
+		return v.writeRealHashes(ctx, writes)
+	}
+	return err
+}
+
+// writeRealHashes makes the writes whose keys are hashes or absent, and names the others.
+func (v *Valkey) writeRealHashes(ctx context.Context, writes []HashWrite) error {
+	names := make([]string, len(writes))
+	for i, w := range writes {
+		names[i] = w.Name
+	}
+	others, err := v.otherThan(ctx, "hash", names)
+	if err != nil || len(others) == 0 {
+		return cmp.Or(err, errors.New("valkey: a fence is not a string, or a hash was not one a moment ago"))
+	}
+	err = v.WriteHashes(ctx, slices.DeleteFunc(slices.Clone(writes), func(w HashWrite) bool { return slices.Contains(others, w.Name) }))
+	return cmp.Or[error](err, &WrongTypeError{others})
+}
+
+// namingWrongTypes adds to a read's error which of its keys are not hashes, if that is its cause.
+func (v *Valkey) namingWrongTypes(ctx context.Context, err error, names func() []string) error {
+	if !isWrongType(err) {
+		return err
+	}
+	if others, _ := v.otherThan(ctx, "hash", names()); len(others) > 0 { // Otherwise err has to do.
+		return &WrongTypeError{others}
+	}
 	return err
 }
 
@@ -66,16 +95,29 @@ func (c *scriptCall) add(w HashWrite) {
 	c.args[count] = strconv.Itoa(groups)
 }
 
+// Sizes implements Store.
+func (v *Valkey) Sizes(ctx context.Context, names []string) ([]int64, error) {
+	return collect(ctx, v, names,
+		func(name string) valkey.Completed { return v.client.B().Hlen().Key(name).Build() },
+		func(r valkey.ValkeyResult) (int64, error) {
+			if isWrongType(r.Error()) {
+				return 0, nil
+			}
+			return r.AsInt64()
+		})
+}
+
 // Fields implements Store.
 func (v *Valkey) Fields(ctx context.Context, names []string) ([][]string, error) {
-	return collect(ctx, v, names,
+	fields, err := collect(ctx, v, names,
 		func(name string) valkey.Completed { return v.client.B().Hkeys().Key(name).Build() },
 		valkey.ValkeyResult.AsStrSlice)
+	return fields, v.namingWrongTypes(ctx, err, func() []string { return names })
 }
 
 // Expiries implements Store. Each lookup names at least one field.
 func (v *Valkey) Expiries(ctx context.Context, lookups []Lookup) ([][]int64, error) {
-	return collect(ctx, v, lookups,
+	all, err := collect(ctx, v, lookups,
 		func(l Lookup) valkey.Completed {
 			return v.client.B().Hexpiretime().Key(l.Name).Fields().Numfields(int64(len(l.Fields))).Field(l.Fields...).Build()
 		},
@@ -88,4 +130,10 @@ func (v *Valkey) Expiries(ctx context.Context, lookups []Lookup) ([][]int64, err
 			}
 			return expiries, err
 		})
+	return all, v.namingWrongTypes(ctx, err, func() (names []string) {
+		for _, l := range lookups {
+			names = append(names, l.Name)
+		}
+		return names
+	})
 }

@@ -18,7 +18,12 @@ func (v *Valkey) Get(ctx context.Context, names []string) ([][]byte, error) {
 	if v.cluster { // MGET cannot cross slots.
 		return collect(ctx, v, names,
 			func(name string) valkey.Completed { return v.client.B().Get().Key(name).Build() },
-			func(r valkey.ValkeyResult) ([]byte, error) { return orNil(r.AsBytes()) })
+			func(r valkey.ValkeyResult) ([]byte, error) {
+				if isWrongType(r.Error()) {
+					return NotAString, nil
+				}
+				return orNil(r.AsBytes())
+			})
 	}
 	values := make([][]byte, 0, len(names))
 	groups := slices.Collect(slices.Chunk(names, keysPerCommand))
@@ -33,7 +38,10 @@ func (v *Valkey) Get(ctx context.Context, names []string) ([][]byte, error) {
 			}
 			return err
 		})
-	return values, err
+	if err != nil {
+		return nil, err
+	}
+	return values, v.markNotStrings(ctx, names, values)
 }
 
 func orNil(value []byte, err error) ([]byte, error) {

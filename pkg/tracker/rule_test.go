@@ -71,7 +71,7 @@ func anyPolicy(t *rapid.T, now time.Time) policy.Policy {
 func anyChange(t *rapid.T, now time.Time) catalog.Change {
 	c := catalog.Change{
 		Kind: rapid.SampledFrom([]catalog.Kind{
-			catalog.PutPolicy, catalog.PutPackage, catalog.PutPolicy, catalog.PutPackage, catalog.DeletePolicy, catalog.DeletePackage, catalog.Erase,
+			catalog.PutPolicy, catalog.PutPackage, catalog.PutPolicy, catalog.PutPackage, catalog.DeletePolicy, catalog.DeletePackage, catalog.Erase, catalog.Block,
 		}).Draw(t, "kind"),
 		At: before(t, now),
 	}
@@ -80,14 +80,19 @@ func anyChange(t *rapid.T, now time.Time) catalog.Change {
 		c.Label, c.Policy = rapid.SampledFrom(labels).Draw(t, "label"), anyPolicy(t, now)
 	case catalog.PutPackage, catalog.DeletePackage:
 		c.Package = catalog.Package{
-			Ref:    rapid.SampledFrom(packages).Draw(t, "package"),
-			Labels: rapid.SliceOfN(rapid.SampledFrom(labels), 0, 3).Draw(t, "labels"),
-			Status: policy.StatusOf(rapid.IntRange(0, 5).Draw(t, "paused") < 5),
+			Ref:        rapid.SampledFrom(packages).Draw(t, "package"),
+			Labels:     rapid.SliceOfN(rapid.SampledFrom(labels), 0, 3).Draw(t, "labels"),
+			Status:     policy.StatusOf(rapid.IntRange(0, 5).Draw(t, "paused") < 5),
+			PlayWindow: anyPlayWindow(t),
 		}
-	case catalog.Erase, catalog.Repair:
+	case catalog.Erase, catalog.Block, catalog.Unblock, catalog.Repair:
 		c.Identities = []identity.Key{rapid.SampledFrom(users).Draw(t, "erased")}
 	}
 	return c
+}
+
+func anyPlayWindow(t *rapid.T) policy.Window {
+	return rapid.SampledFrom([]policy.Window{{}, {}, {Interval: 100, Unit: policy.Seconds}, {Interval: 1, Unit: policy.Hours}, {Interval: 2, Unit: policy.Days}}).Draw(t, "play window")
 }
 
 // anyEvents draws impressions, with retries that come later and tokens that are used again.
@@ -99,13 +104,19 @@ func anyEvents(t *rapid.T, now time.Time, repeats bool) (events []event.Exposure
 		}
 		if n > 0 && rapid.Bool().Draw(t, "repeats") {
 			earlier := events[rapid.IntRange(0, n-1).Draw(t, "earlier")]
-			switch kind := rapid.IntRange(0, 3).Draw(t, "kind"); {
+			switch kind := rapid.IntRange(0, 6).Draw(t, "kind"); {
 			case !repeats || kind == 0:
 				e = earlier
 			case kind == 1: // The same token.
 				e.Identities, e.Nonce = earlier.Identities, earlier.Nonce
 			case kind == 2: // The same pixel, at another time.
 				earlier.At = e.At
+				e = earlier
+			case kind == 3: // The same pixel, from a producer that drops the nonce.
+				earlier.At, earlier.Nonce = e.At, ""
+				e = earlier
+			case kind == 4 && earlier.Nonce != "": // The same id and token, perhaps for another package.
+				earlier.Package = e.Package
 				e = earlier
 			default: // The same id, with a fresh token.
 				e.ID, e.Package, e.Identities = earlier.ID, earlier.Package, earlier.Identities
@@ -134,7 +145,7 @@ func start(t *rapid.T) (*tracker.Tracker, oracle.World, time.Time) {
 	for i, label := range labels {
 		world.Changes = append(world.Changes,
 			catalog.Change{Kind: catalog.PutPolicy, At: 1, Label: label, Policy: anyPolicy(t, now)},
-			catalog.Change{Kind: catalog.PutPackage, At: 1, Package: catalog.Package{Ref: packages[i%2], Labels: []policy.Label{label, labels[2]}}})
+			catalog.Change{Kind: catalog.PutPackage, At: 1, Package: catalog.Package{Ref: packages[i%2], Labels: []policy.Label{label, labels[2]}, PlayWindow: anyPlayWindow(t)}})
 	}
 	return tracker.New(store.NewMemory(clock), exposure.Config{Now: clock}, world.Changes...), world, now
 }
@@ -163,7 +174,7 @@ func TestCapStateEqualsTheRuleAfterEveryEventAndChange(t *testing.T) {
 
 // An event that is overtaken by an earlier one with its id or nonce may hold a
 // cap too long. The logs come out right all the same, which a repair shows.
-func TestRetriesAndReplaysResolveAlikeInAnyOrder(t *testing.T) {
+func TestRetriesAndReusedTokensResolveAlikeInAnyOrder(t *testing.T) {
 	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
 		tr, world, now := start(t)
@@ -172,6 +183,12 @@ func TestRetriesAndReplaysResolveAlikeInAnyOrder(t *testing.T) {
 			if _, err := tr.Record(t.Context(), batch...); err != nil {
 				t.Fatal(err)
 			}
+		}
+		// A package that is registered late brings its play window to the impressions before it.
+		late := catalog.Change{Kind: catalog.PutPackage, At: 2, Package: catalog.Package{Ref: packages[2], Labels: labels, PlayWindow: anyPlayWindow(t)}}
+		world.Changes = append(world.Changes, late)
+		if err := tr.Change(t.Context(), late); err != nil {
+			t.Fatal(err)
 		}
 		before, err := oracle.Stored(t.Context(), tr.Caps)
 		if err != nil {

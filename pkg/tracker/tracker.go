@@ -67,6 +67,9 @@ func (t *Tracker) Catalog() *catalog.Snapshot { return t.catalog.Snapshot() }
 
 // Record counts exposures, and returns once their caps are written. If any is
 // invalid, none is counted. After any other error, call it again: no exposure counts twice.
+//
+// It blocks an identity that turns out to be shared by strangers. A program that keeps its
+// changes finds such blocks in the catalog's BlockedIdentities.
 func (t *Tracker) Record(ctx context.Context, exposures ...event.Exposure) ([]exposure.Outcome, error) {
 	now, snapshot := t.Logs.Now(), t.Catalog()
 	for i := range exposures {
@@ -82,7 +85,11 @@ func (t *Tracker) Record(ctx context.Context, exposures ...event.Exposure) ([]ex
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.worker.Count(ctx, exposures)
+	outcomes, err := t.worker.Count(ctx, exposures)
+	if err != nil {
+		return nil, err
+	}
+	return outcomes, t.Logs.BlockShared(ctx, t.Catalog(), t.change)
 }
 
 // Change makes changes to the catalog, dated now unless they have a time, and
@@ -91,6 +98,10 @@ func (t *Tracker) Record(ctx context.Context, exposures ...event.Exposure) ([]ex
 func (t *Tracker) Change(ctx context.Context, changes ...catalog.Change) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	return t.change(ctx, changes...)
+}
+
+func (t *Tracker) change(ctx context.Context, changes ...catalog.Change) error {
 	changes = slices.Clone(changes)
 	for i, c := range changes {
 		if err := t.Catalog().Check(c, t.Logs.Retention()); err != nil {

@@ -492,6 +492,7 @@ components:
         "seller_agent_url": { "description": "The seller's agent URL. It is put in AdCP's canonical form, and a bare host gets https://.", "type": "string", "minLength": 1, "maxLength": 2048 }
         "package_id": { "description": "The seller's name for the package, with no control character, and no space at either end.", "type": "string", "minLength": 1, "maxLength": 256, "not": { "enum": ["*"] } }
         "fcap_keys": { "description": "The labels that its impressions count toward.", "type": "array", "maxItems": 64, "items": { "$ref": "#/components/schemas/Label" } }
+        "play_window": { "description": "How long one answer may be played for, such as 4h for a stitched stream or 7d for a download. Default: the replay window.", "allOf": [{ "$ref": "#/components/schemas/Window" }] }
         "active": { "description": "False makes the package ineligible for everyone.", "type": "boolean", "default": true }
     Inspection:
       type: object

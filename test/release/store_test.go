@@ -49,12 +49,12 @@ func expectLog(t *testing.T, counter *tracker.Tracker, key identity.Key, want ..
 	expectImpressions(t, "the log of "+key.String(), got, want...)
 }
 
-// heavyLog is the heavy user's impressions. d-200 came a second time, a little later, under nonce 1202.
+// heavyLog is the heavy user's impressions. The id d-200 came twice, under two nonces.
 func heavyLog() (all []event.Exposure) {
 	for n := 1; n <= 201; n++ {
 		all = append(all, impression(fmt.Sprint("d-", n), n, pkg3, heavy))
 	}
-	return all
+	return append(all, impression("d-200", 202, pkg3, heavy))
 }
 
 func TestTheLogsHoldTheirImpressions(t *testing.T) {
@@ -111,9 +111,9 @@ func TestASweepFindsTheUsersThroughTheIndex(t *testing.T) {
 	limit("campaign:1", 2)
 	delete(want, entry(daily, pkg2))
 	limit("advertiser:1", 3)
-	limit("campaign:3", 202)
+	limit("campaign:3", 203)
 	want[entry(heavy, pkg3)] = midnight
-	limit("campaign:3", 201)
+	limit("campaign:3", 202)
 }
 
 func TestASweepThatWasCutOffGoesOnFromItsJournal(t *testing.T) {

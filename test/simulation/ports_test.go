@@ -132,6 +132,10 @@ func (p *port) Remove(ctx context.Context, items []store.Item) error {
 	return p.Store.Remove(ctx, items)
 }
 
+func (p *port) Sizes(ctx context.Context, names []string) ([]int64, error) {
+	return one(ctx, p, names, p.Store.Sizes)
+}
+
 func (p *port) Fields(ctx context.Context, names []string) ([][]string, error) {
 	return one(ctx, p, names, p.Store.Fields)
 }

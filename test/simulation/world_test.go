@@ -72,8 +72,8 @@ type world struct {
 	singleServer bool
 	store        *store.Memory
 	told         oracle.World
-	// knownReused holds the ids of the reused tokens that were sent after the event that opened their window was committed.
-	knownReused map[string]bool
+	// committedBefore has, by an event's number, those that were counted before it was sent.
+	committedBefore map[int][]event.Exposure
 
 	snapshot  *catalog.Snapshot
 	swept     int
@@ -89,7 +89,7 @@ func (w *world) clock() time.Time { return w.now }
 func run(ctx context.Context, seed uint64, s scenario) (*world, error) {
 	w := &world{
 		scheduler: &scheduler{Rand: rand.New(rand.NewPCG(seed, 0)), paused: make(chan struct{})},
-		scenario:  s, now: start, snapshot: &catalog.Snapshot{}, knownReused: map[string]bool{},
+		scenario:  s, now: start, snapshot: &catalog.Snapshot{}, committedBefore: map[int][]event.Exposure{},
 	}
 	w.store = store.NewMemory(w.clock)
 	w.crashChance = []float64{0, 0.01, 0.04}[w.IntN(3)]
@@ -249,9 +249,9 @@ func (w *world) anyChange() catalog.Change {
 		return catalog.Change{Kind: catalog.DeletePackage, Package: catalog.Package{Ref: ref}}
 	case 2, 3:
 		some := [][]policy.Label{labels, labels[:1], labels[1:]}[w.IntN(3)]
-		return catalog.Change{Kind: catalog.PutPackage, At: w.anyTime(), Package: catalog.Package{Ref: ref, Labels: some, Status: policy.StatusOf(w.IntN(5) > 0)}}
+		return catalog.Change{Kind: catalog.PutPackage, At: w.anyTime(), Package: catalog.Package{Ref: ref, Labels: some, PlayWindow: w.anyPlayWindow(), Status: policy.StatusOf(w.IntN(5) > 0)}}
 	case 4:
-		return catalog.Change{Kind: catalog.Erase, At: w.anyTime(), Identities: []identity.Key{users[w.IntN(len(users))]}}
+		return catalog.Change{Kind: []catalog.Kind{catalog.Erase, catalog.Block}[w.IntN(2)], At: w.anyTime(), Identities: []identity.Key{users[w.IntN(len(users))]}}
 	}
 	return w.anyPolicy(labels[w.IntN(4)/3])
 }

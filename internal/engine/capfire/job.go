@@ -3,7 +3,6 @@ package capfire
 import (
 	"slices"
 
-	"example.com/capline/pkg/capstate"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/identity"
@@ -18,9 +17,8 @@ type job struct {
 	// revision is the one under which caps were computed; the oldest, if several.
 	revision  catalog.Revision
 	recompute bool
-	// replaced says that the identity's state has been set to exactly plan.
-	replaced bool
-	plan     capstate.Plan
+	// replacedUnder is the catalog under which the identity's state has been set to exactly caps, or nil.
+	replacedUnder *catalog.Snapshot
 }
 
 // jobsOf merges the events of each identity.

@@ -9,7 +9,9 @@ package capfire
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -22,6 +24,7 @@ import (
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/identity"
+	"example.com/capline/pkg/policy"
 	"example.com/capline/pkg/store"
 )
 
@@ -38,10 +41,15 @@ type Writer struct {
 	catalog Catalog
 
 	evaluator evaluate.Evaluator
-	planner   capstate.Planner
+	// planner works under snapshot, and earlier under the one of the round before.
+	planner, earlier capstate.Planner
 	// snapshot is the latest that was synced, and writes under it may land until deadline.
 	snapshot *catalog.Snapshot
 	deadline time.Time
+	// skipped is the present batch's identities whose keys are of the wrong type.
+	skipped []identity.Key
+	// recomputeCost is how many entries a recomputation is expected to be worth.
+	recomputeCost int
 	// rounds counts the rounds of writes, and orders one owner's.
 	rounds int64
 
@@ -53,7 +61,7 @@ func New(caps *capstate.State, logs *logstore.Logs, c Catalog, registerer promet
 	writes := promauto.With(registerer).NewCounterVec(prometheus.CounterOpts{
 		Name: "capline_capfire_worker_writes_total", Help: "Writes of one identity's cap state: raised by events, or recomputed from the logs.",
 	}, []string{"kind"})
-	return &Writer{caps: caps, logs: logs, catalog: c, raised: writes.WithLabelValues("raised"), recomputed: writes.WithLabelValues("recomputed")}
+	return &Writer{caps: caps, logs: logs, catalog: c, recomputeCost: 4 * minRecomputeCost, raised: writes.WithLabelValues("raised"), recomputed: writes.WithLabelValues("recomputed")}
 }
 
 // Owner is the right to write some identities' cap state. Of two owners with
@@ -76,8 +84,10 @@ func (w *Writer) PublishCaps(ctx context.Context, events []event.Cap) error {
 }
 
 // Apply writes what the events call for, and may change their Caps. Repeating it changes nothing.
+// After a *SkippedError all other identities are done.
 func (w *Writer) Apply(ctx context.Context, shares []Share) error {
 	jobs := jobsOf(shares)
+	w.skipped = nil
 	if len(jobs) == 0 {
 		return nil
 	}
@@ -87,13 +97,36 @@ func (w *Writer) Apply(ctx context.Context, shares []Share) error {
 		}
 	}
 	for len(jobs) > 0 {
-		n := w.stepSize(jobs)
-		if err := w.writeUntilCurrent(ctx, jobs[:n]); err != nil {
+		n, began := w.stepSize(jobs), w.logs.Now()
+		recomputes := slices.ContainsFunc(jobs[:n], func(j job) bool { return j.recompute })
+		err := w.writeUntilCurrent(ctx, jobs[:n])
+		if recomputes {
+			w.adjustRecomputeCost(w.logs.Now().Sub(began))
+		}
+		if err != nil {
 			return err
 		}
 		jobs = jobs[n:]
 	}
-	return nil
+	if len(w.skipped) == 0 {
+		return nil
+	}
+	skipped := &SkippedError{map[identity.Key]string{}}
+	for _, key := range w.skipped {
+		skipped.Names[key] = w.caps.Name(key)
+	}
+	return skipped
+}
+
+// SkippedError says that some identities' cap state cannot be written, because another
+// program has put a value of another type under its key.
+type SkippedError struct {
+	// Names has those keys.
+	Names map[identity.Key]string
+}
+
+func (e *SkippedError) Error() string {
+	return "these keys are of the wrong type for cap state, so delete them: " + strings.Join(slices.Sorted(maps.Values(e.Names)), ", ")
 }
 
 // snapshotIsRecent reports whether the last batch's snapshot will do to begin with. The
@@ -113,13 +146,22 @@ func (w *Writer) sync(ctx context.Context) error {
 	return err
 }
 
-// A step must end well within store.FenceSpan, and its plans and logs are in
-// memory at once. So it has at most stepEntries entries, for which reading an
-// identity's logs counts as recomputeCost.
+// A step must end well within store.FenceSpan, and its logs are in memory at once. So it has
+// at most stepEntries entries, for which a recomputation counts as minRecomputeCost or more.
 const (
-	stepEntries   = 100_000
-	recomputeCost = 100
+	stepEntries      = 100_000
+	minRecomputeCost = 100
 )
+
+// adjustRecomputeCost aims for steps of about a second. How many entries a
+// recomputation writes and deletes is known only afterwards.
+func (w *Writer) adjustRecomputeCost(took time.Duration) {
+	if took > time.Second {
+		w.recomputeCost = min(4*w.recomputeCost, stepEntries)
+	} else if took < time.Second/4 {
+		w.recomputeCost = max(w.recomputeCost/2, minRecomputeCost)
+	}
+}
 
 // stepSize returns how many of the jobs to do together, and marks those that are out of date.
 func (w *Writer) stepSize(jobs []job) (n int) {
@@ -127,7 +169,7 @@ func (w *Writer) stepSize(jobs []job) (n int) {
 		j := &jobs[n]
 		j.recompute = j.outdatedBy(w.snapshot)
 		if j.recompute {
-			cost += recomputeCost
+			cost += w.recomputeCost
 		}
 		cost += 1 + w.planner.Width(j.caps)
 	}
@@ -171,27 +213,36 @@ func (w *Writer) write(ctx context.Context, jobs []job) ([]job, error) {
 	written, writes, replaced := jobs[:0], make([]capstate.Write, 0, len(jobs)), 0
 	for _, j := range jobs {
 		if j.recompute {
-			j.caps = recomputed.Of(j.key)
 			replaced++
-		}
-		plan := w.planner.Plan(j.caps)
-		if j.replaced && plan.Equal(j.plan) {
-			continue
+			if w.alreadyWritten(&j, recomputed.Of(j.key)) {
+				continue
+			}
+			j.caps, j.replacedUnder = recomputed.Of(j.key), w.snapshot
 		}
 		if fences[j.owner] == nil {
 			fences[j.owner] = w.fence(j.owner)
 		}
-		j.plan, j.replaced = plan, j.recompute
-		// A log that cannot be read is no reason to free its user.
-		replace := j.recompute && !history.Unreadable(j.key)
-		written, writes = append(written, j), append(writes, capstate.Write{Identity: j.key, Replace: replace, Plan: plan, Fence: fences[j.owner]})
+		// A log that cannot be read is no reason to free anyone.
+		replace := j.recompute && history.Decides(j.key)
+		written, writes = append(written, j), append(writes, capstate.Write{Identity: j.key, Caps: j.caps, Replace: replace, Fence: fences[j.owner]})
 	}
-	if err := w.caps.Write(ctx, writes); err != nil {
+	skipped, err := w.caps.Write(ctx, &w.planner, writes)
+	if err != nil {
 		return nil, err
 	}
+	w.skipped = append(w.skipped, skipped...)
 	w.raised.Add(float64(len(jobs) - replaced))
 	w.recomputed.Add(float64(replaced))
 	return written, nil
+}
+
+// alreadyWritten reports whether a job has replaced its identity's entries with those that caps now call for.
+func (w *Writer) alreadyWritten(j *job, caps []policy.Cap) bool {
+	if j.replacedUnder == nil {
+		return false
+	}
+	w.earlier.Use(j.replacedUnder)
+	return w.planner.Plan(caps).Equal(w.earlier.Plan(j.caps))
 }
 
 // readLogs reads the logs of the jobs that are to be recomputed.

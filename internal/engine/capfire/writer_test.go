@@ -249,3 +249,27 @@ func TestABatchEndsUnderASteadyStreamOfChanges(t *testing.T) {
 	r.check(r.apply(r.writer(), 1, r.deletion()))
 	r.expect(map[catalog.Ref]int64{both: hour(5)})
 }
+
+func TestARecomputationLeavesAnotherWritersEntriesAndDeletesThoseOfDeletedPackages(t *testing.T) {
+	r, foreign := newRig(t), catalog.Ref{Seller: "https://elsewhere.example/", ID: "p"}
+	r.check(capstate.New(r).RecordCap(t.Context(), user, []catalog.Ref{foreign, other}, time.Unix(hour(9), 0)))
+	r.snapshot = r.snapshot.Apply(catalog.Change{Kind: catalog.DeletePackage, Package: catalog.Package{Ref: other}})
+	r.check(r.apply(r.writer(), 1, r.deletion()))
+	r.expect(map[catalog.Ref]int64{both: hour(5), foreign: hour(9)})
+}
+
+func TestACompanionsUnreadableLogLowersNoCap(t *testing.T) {
+	r, companion := newRig(t), identity.Key{2}
+	_, err := count.New(r.logs(), r, r, nil).Count(t.Context(), []event.Exposure{
+		{ID: "its own", At: noon.UnixMilli(), Package: both, Identities: []identity.Key{companion}},
+		{ID: "together", At: noon.UnixMilli(), Package: both, Identities: []identity.Key{user, companion}},
+	})
+	r.check(err)
+	r.limit(campaign, 4, 5)
+	r.limit(advertiser, 9, 1)
+	w := r.writer()
+	r.check(r.apply(w, 1, r.deletion()))
+	r.check(r.Put(t.Context(), "user:exposures:"+companion.String(), []byte("damaged"), hour(9)))
+	r.check(r.apply(w, 1, r.deletion()))
+	r.expect(map[catalog.Ref]int64{both: hour(5)})
+}

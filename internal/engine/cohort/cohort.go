@@ -109,7 +109,8 @@ func (c *Cohort) read(ctx context.Context, anchors []identity.Key, listed func(i
 	b.reached = slices.Clone(anchors)
 	for _, anchor := range anchors {
 		var last identity.Set
-		for i := range history.Impressions(anchor) {
+		// One that counts no longer may have capped its identities while it did.
+		for i := range history.Logs[anchor].All() {
 			if i.Identities == last || !c.packages[i.Package] {
 				continue
 			}

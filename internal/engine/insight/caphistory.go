@@ -33,7 +33,7 @@ type capHistory struct {
 	shared map[identity.Key][]raise
 	room   int
 	// untils spares evaluating an impression once for each of its identities.
-	untils  map[moment]int64
+	untils  map[logformat.Fact]int64
 	scratch []logformat.Impression
 }
 
@@ -43,7 +43,7 @@ type raise struct{ at, until int64 }
 func newCapHistory(snapshot *catalog.Snapshot, label policy.Label, labels labeller, room int) *capHistory {
 	c := &capHistory{
 		label: label, inForce: snapshot.Rule(label) != nil, labels: labels, room: room,
-		raises: map[identity.Key][]raise{}, shared: map[identity.Key][]raise{}, untils: map[moment]int64{},
+		raises: map[identity.Key][]raise{}, shared: map[identity.Key][]raise{}, untils: map[logformat.Fact]int64{},
 	}
 	c.evaluator.Use(snapshot)
 	return c
@@ -82,10 +82,10 @@ func (c *capHistory) raisesOf(key identity.Key) []raise {
 		if !c.labels.has(i, c.label) {
 			continue
 		}
-		until, known := c.untils[moment{i.At, i.ID}]
+		until, known := c.untils[i.Fact()]
 		if !known {
 			until = c.evaluator.CappedUntil(c.history, i, c.label)
-			c.untils[moment{i.At, i.ID}] = until
+			c.untils[i.Fact()] = until
 		}
 		if until > longest {
 			longest, raises = until, append(raises, raise{i.At, until})

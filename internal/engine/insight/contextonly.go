@@ -3,29 +3,32 @@ package insight
 import (
 	"cmp"
 	"context"
-	"math"
 	"slices"
 
 	"example.com/capline/internal/engine/logformat"
 	"example.com/capline/pkg/catalog"
 )
 
-// distinctContextOnly passes on each of some packages' context-only impressions
-// once, with the earliest time that its id has in its package. A package with
-// more than a page of them is read again for each further page.
+// distinctContextOnly passes on each of some packages' context-only impressions once, at the
+// earliest of its times. A package with more than a page of them is read again for each further page.
 func (r *Reader) distinctContextOnly(ctx context.Context, packages []catalog.Fingerprint, found func(logformat.Impression), progress Progress) error {
-	// left holds, for each package that is not finished, the lowest id that has not been passed on.
-	left := map[catalog.Fingerprint]logformat.ImpressionID{}
-	page := idPage{size: r.config.ContextPage}
+	// done holds, for each package that is not finished, the last impression that was looked at.
+	done := map[catalog.Fingerprint]*logformat.Fact{}
+	page := contextPage{size: r.config.ContextPage}
 	var pkg catalog.Fingerprint
 	var unfinished []catalog.Fingerprint
 	flush := func() {
 		page.tidy()
-		for _, s := range page.seen {
-			found(logformat.Impression{At: s.at, ID: s.id, Package: pkg})
+		previous := page.after
+		for n, f := range page.seen {
+			// One without a nonce adds nothing to one that has its id and a nonce, which sorts before it.
+			if f.Nonce != 0 || previous == nil || previous.ID != f.ID {
+				found(logformat.Impression{At: f.At, ID: f.ID, Package: pkg})
+			}
+			previous = &page.seen[n]
 		}
-		if page.last < math.MaxUint64 {
-			left[pkg], unfinished = page.last+1, append(unfinished, pkg)
+		if page.upTo != nil {
+			done[pkg], unfinished = page.upTo, append(unfinished, pkg)
 		}
 		progress(0, 0)
 	}
@@ -37,9 +40,9 @@ func (r *Reader) distinctContextOnly(ctx context.Context, packages []catalog.Fin
 					flush()
 				}
 				started, pkg = true, i.Package
-				page.reset(left[pkg])
+				page.after, page.upTo, page.seen = done[pkg], nil, page.seen[:0]
 			}
-			page.add(sighting{i.ID, i.At})
+			page.add(i.Fact())
 		})
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
@@ -51,35 +54,31 @@ func (r *Reader) distinctContextOnly(ctx context.Context, packages []catalog.Fin
 	return nil
 }
 
-type sighting struct {
-	id logformat.ImpressionID
-	at int64
-}
-
-// idPage keeps the earliest sighting of each of the lowest ids from first on.
-type idPage struct {
+// contextPage keeps the earliest report of each of one package's first impressions, in the order of byIDAndNonce.
+type contextPage struct {
 	size int
-	// last comes down as the page fills.
-	first, last logformat.ImpressionID
-	seen        []sighting
+	// The page holds what is after after, and up to upTo, which comes down as it fills. Nil is no bound.
+	after, upTo *logformat.Fact
+	seen        []logformat.Fact
 }
 
-func (p *idPage) reset(first logformat.ImpressionID) {
-	p.first, p.last, p.seen = first, math.MaxUint64, p.seen[:0]
+func byIDAndNonce(a, b logformat.Fact) int {
+	return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(b.Nonce, a.Nonce))
 }
 
-func (p *idPage) add(s sighting) {
-	if s.id < p.first || s.id > p.last {
+func (p *contextPage) add(f logformat.Fact) {
+	if p.after != nil && byIDAndNonce(f, *p.after) <= 0 || p.upTo != nil && byIDAndNonce(f, *p.upTo) > 0 {
 		return
 	}
-	if p.seen = append(p.seen, s); len(p.seen) >= 2*p.size {
+	if p.seen = append(p.seen, f); len(p.seen) >= 2*p.size {
 		p.tidy()
 	}
 }
 
-func (p *idPage) tidy() {
-	slices.SortFunc(p.seen, func(a, b sighting) int { return cmp.Or(cmp.Compare(a.id, b.id), cmp.Compare(a.at, b.at)) })
-	if p.seen = slices.CompactFunc(p.seen, func(a, b sighting) bool { return a.id == b.id }); len(p.seen) > p.size {
-		p.seen, p.last = p.seen[:p.size], p.seen[p.size-1].id
+func (p *contextPage) tidy() {
+	slices.SortFunc(p.seen, func(a, b logformat.Fact) int { return cmp.Or(byIDAndNonce(a, b), cmp.Compare(a.At, b.At)) })
+	p.seen = slices.CompactFunc(p.seen, func(a, b logformat.Fact) bool { return byIDAndNonce(a, b) == 0 })
+	if len(p.seen) > p.size {
+		p.seen, p.upTo = p.seen[:p.size], new(p.seen[p.size-1])
 	}
 }

@@ -39,7 +39,7 @@ const (
 	// Half of the two seconds that a preview may take. The last round of batches comes on top.
 	defaultSampleTime = time.Second
 	// 16 MB, and twice that while they are listed.
-	defaultContextPage = 1 << 20
+	defaultContextPage = 1 << 19
 
 	// Two visitors let one compute while the other waits for the store, and leave other cores to sweeps.
 	visitors  = 2

@@ -41,14 +41,8 @@ type inspector struct {
 	// byLabel is the asked identities' impressions, newest first.
 	byLabel map[policy.Label][]logformat.Impression
 	// timeline is those, and the linked identities' that count, with the labels that each counts toward.
-	timeline     map[moment]*point
+	timeline     map[logformat.Fact]*point
 	unregistered int
-}
-
-// moment tells impressions apart.
-type moment struct {
-	at int64
-	id logformat.ImpressionID
 }
 
 type point struct {
@@ -61,7 +55,7 @@ func (r *Reader) Inspect(ctx context.Context, snapshot *catalog.Snapshot, q Ques
 	in := &inspector{
 		Inspection: api.Inspection{Revision: snapshot.Revision(), Labels: []api.Standing{}, Notes: []string{}},
 		snapshot:   snapshot, labels: newLabeller(snapshot),
-		numbers: map[identity.Key]api.Number{}, byLabel: map[policy.Label][]logformat.Impression{}, timeline: map[moment]*point{},
+		numbers: map[identity.Key]api.Number{}, byLabel: map[policy.Label][]logformat.Impression{}, timeline: map[logformat.Fact]*point{},
 	}
 	for n, keys := range q.Identities {
 		for _, key := range keys {
@@ -112,7 +106,7 @@ func (in *inspector) number(key identity.Key) api.Number {
 }
 
 func (in *inspector) point(i logformat.Impression) *point {
-	m := moment{i.At, i.ID}
+	m := i.Fact()
 	if in.timeline[m] == nil {
 		in.timeline[m] = &point{i, []policy.Label{}}
 	}
@@ -153,7 +147,9 @@ func (in *inspector) withPausedResumed() *catalog.Snapshot {
 }
 
 func (in *inspector) listImpressions(limit int) {
-	newestFirst := slices.SortedFunc(maps.Keys(in.timeline), func(a, b moment) int { return cmp.Or(cmp.Compare(b.at, a.at), cmp.Compare(b.id, a.id)) })
+	newestFirst := slices.SortedFunc(maps.Keys(in.timeline), func(a, b logformat.Fact) int {
+		return cmp.Or(cmp.Compare(b.At, a.At), cmp.Compare(b.ID, a.ID), cmp.Compare(b.Package, a.Package), cmp.Compare(b.Nonce, a.Nonce))
+	})
 	in.ImpressionsTotal, in.Impressions = len(newestFirst), []api.Impression{}
 	for _, m := range newestFirst[:min(limit, len(newestFirst))] {
 		p := in.timeline[m]
@@ -175,7 +171,7 @@ func (in *inspector) describeIdentities() {
 		for range in.history.Impressions(id.Key) {
 			id.Impressions++
 		}
-		if at, erased := in.snapshot.ErasedUpTo(id.Key); erased {
+		if at := in.snapshot.Identity(id.Key).ErasedUpTo; at > 0 {
 			id.ErasedAt = millisecondOf(at)
 		}
 	}

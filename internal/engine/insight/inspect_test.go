@@ -109,12 +109,13 @@ func TestAnInspectionFindsStoredStateThatIsWrong(t *testing.T) {
 	w := newWorld(t, putPolicy(campaign, limit(1, "1d")), putPolicy(advertiser, limit(5, "1d")), putPackage(display, campaign), putPackage(audio, advertiser))
 	w.show(time.Hour, display, "a")
 	w.show(time.Hour, audio, "a")
-	if err := w.caps.RecordCap(t.Context(), keyOf("a"), []catalog.Ref{stray}, noon.Add(time.Hour)); err != nil {
+	// The catalog never had stray, so its entry is another writer's.
+	if err := w.caps.RecordCap(t.Context(), keyOf("a"), []catalog.Ref{audio, stray}, noon.Add(time.Hour)); err != nil {
 		t.Fatal(err)
 	}
 	in := w.inspect("a")
-	want := []api.Difference{{Identity: 1, Field: display.Field(), Expected: noon.Add(12 * time.Hour)}, {Identity: 1, Field: stray.Field(), Stored: noon.Add(time.Hour)}}
-	if in.Stored.Agrees || !slices.Equal(in.Stored.Differences, want) || in.Labels[0].StoredAgrees || !in.Labels[1].StoredAgrees {
+	want := []api.Difference{{Identity: 1, Field: display.Field(), Expected: noon.Add(12 * time.Hour)}, {Identity: 1, Field: audio.Field(), Stored: noon.Add(time.Hour)}}
+	if in.Stored.Agrees || !slices.Equal(in.Stored.Differences, want) || in.Labels[0].StoredAgrees || in.Labels[1].StoredAgrees {
 		t.Errorf("got %+v and %+v", in.Stored, in.Labels)
 	}
 }
@@ -143,7 +144,7 @@ func TestAnInspectionGivesTheOraclesExpiryForAnyIdentity(t *testing.T) {
 
 // heavyWorld has one identity with a full log, whose every impression carries another partner.
 func heavyWorld(tb testing.TB, most int) *world {
-	w := newWorld(tb, putPolicy(campaign, limit(most, "7d")), putPackage(display, campaign))
+	w := newWorld(tb, putPolicy(campaign, limit(most, "7d")), putPackage(display, campaign), catalog.Change{Kind: catalog.Unblock, Identities: []identity.Key{keyOf("shared")}})
 	events := make([]event.Exposure, logformat.MaxImpressions)
 	for i := range events {
 		keys := []identity.Key{keyOf("shared"), keyOf(fmt.Sprint("partner", i))}

@@ -71,7 +71,7 @@ func (r *Reader) Preview(ctx context.Context, snapshot *catalog.Snapshot, propos
 func newPreviewer(before *catalog.Snapshot, changes []catalog.Change, now time.Time) (*previewer, error) {
 	changes = slices.Clone(changes)
 	for i, c := range changes {
-		if c.Kind == catalog.Erase || c.Kind == catalog.Repair {
+		if c.Kind.NamesIdentities() || c.Kind == catalog.Repair {
 			return nil, &policy.FieldError{Field: "kind", Err: fmt.Errorf("only changes to policies and packages have a preview, not %s", c.Kind)}
 		}
 		// A package's past impressions keep the labels that it had.

@@ -30,7 +30,7 @@ type row struct {
 	at    int64
 	id    ImpressionID
 	pkg   catalog.Fingerprint
-	nonce nonceHash
+	nonce NonceHash
 	// set is an index into the draft's sets.
 	set int32
 	// number is the one given to Add, or wasStored.
@@ -99,13 +99,13 @@ func (d *Draft) FirstSegmentSize() int { return d.firstSegment }
 
 // Add adds an impression. number is where Outcomes puts its outcome.
 func (d *Draft) Add(i *Impression, number int32) {
-	d.rows = append(d.rows, row{at: i.At, id: i.ID, pkg: i.Package, nonce: i.nonce, set: d.sets.of(i.Identities), number: number, touched: true})
+	d.rows = append(d.rows, row{at: i.At, id: i.ID, pkg: i.Package, nonce: i.Nonce, set: d.sets.of(i.Identities), number: number, touched: true})
 }
 
 func (d *Draft) identities(r *row) identity.Set { return d.sets.values[r.set] }
 
 func (d *Draft) impression(r *row) Impression {
-	return Impression{At: r.at, ID: r.id, Package: r.pkg, Identities: d.identities(r), nonce: r.nonce}
+	return Impression{At: r.at, ID: r.id, Package: r.pkg, Identities: d.identities(r), Nonce: r.nonce}
 }
 
 // All yields everything that was loaded or added, whether it counts or not.

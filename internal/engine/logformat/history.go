@@ -37,3 +37,17 @@ func (h *History) Impressions(keys ...identity.Key) iter.Seq[Impression] {
 		}
 	}
 }
+
+// Decides reports whether an Asked identity's caps can be known: that its own log can
+// be read, and so can those of the identities that it has arrived with. If not, the
+// history gives only a part of them, and is no reason to lower any.
+func (h *History) Decides(key identity.Key) bool {
+	for _, set := range h.Logs[key].sets {
+		for other := range set.All() {
+			if h.Unreadable(other) {
+				return false
+			}
+		}
+	}
+	return !h.Unreadable(key)
+}

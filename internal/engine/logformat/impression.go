@@ -12,8 +12,8 @@ import (
 // within one user's logs: for 20,000 impressions, two share one with a chance of 1 in 10^11.
 type ImpressionID uint64
 
-// nonceHash is a 48-bit hash of a token's nonce. Zero is none.
-type nonceHash uint64
+// NonceHash is a 48-bit hash of a token's nonce. Zero is none.
+type NonceHash uint64
 
 // Impression is what a log remembers of an exposure.
 type Impression struct {
@@ -22,8 +22,18 @@ type Impression struct {
 	ID         ImpressionID
 	Package    catalog.Fingerprint
 	Identities identity.Set
-	nonce      nonceHash
+	Nonce      NonceHash
 }
+
+// Fact tells impressions apart, whichever logs they were read from.
+type Fact struct {
+	At      int64
+	ID      ImpressionID
+	Package catalog.Fingerprint
+	Nonce   NonceHash
+}
+
+func (i Impression) Fact() Fact { return Fact{i.At, i.ID, i.Package, i.Nonce} }
 
 // ImpressionOf reduces a valid exposure to what is stored.
 func ImpressionOf(e *event.Exposure) Impression {
@@ -34,7 +44,7 @@ func ImpressionOf(e *event.Exposure) Impression {
 		Identities: identity.NewSet(e.Identities...),
 	}
 	if e.Nonce != "" {
-		i.nonce = nonceHash(max(1, xxh3.HashString(string(e.Nonce))>>16))
+		i.Nonce = NonceHash(max(1, xxh3.HashString(string(e.Nonce))>>16))
 	}
 	return i
 }
@@ -46,12 +56,12 @@ type Outcome uint8
 const (
 	// Counted is an impression that was not known before.
 	Counted Outcome = iota
-	// Duplicate has the id of one that is.
+	// Duplicate has the id, the package and the nonce of one that is.
 	Duplicate
 	// ReusedToken came too long after the earliest impression with its nonce.
 	ReusedToken
-	// ContextOnly has no identity, or only erased ones. It is delivery, and caps nobody.
+	// ContextOnly has no identity, or only erased or blocked ones. It is delivery, and caps nobody.
 	ContextOnly
-	// Unreadable was not stored, because one of its logs is in a format that this release does not know.
+	// Unreadable is missing from one of its logs, which is in a format that this release does not know.
 	Unreadable
 )

@@ -4,7 +4,6 @@ import (
 	"iter"
 	"slices"
 
-	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/identity"
 )
 
@@ -13,41 +12,80 @@ type Log struct {
 	segment
 	// Unreadable says that the stored log could not be decoded. It then counts as empty.
 	Unreadable bool
+	// Reused is the impressions that do not count because their token was reused, oldest first.
+	Reused []Impression
 }
 
-// Decoder reads stored logs, without what a snapshot says is erased.
+// Decoder reads stored logs, without what its snapshot says is erased or blocked.
 type Decoder struct {
-	Snapshot *catalog.Snapshot
-	Limits   Limits
-	draft    Draft
+	Limits
+	draft Draft
 }
 
 // Decode returns an owner's log. It aliases data.
-func (d *Decoder) Decode(owner identity.Key, data []byte) Log {
+func (d *Decoder) Decode(owner identity.Key, data []byte) (log Log) {
 	if len(data) == 0 {
 		return Log{}
 	}
-	s, rest, err := d.draft.readSegment(owner, data)
-	if err == nil && (len(rest) > 0 || NamesErased(d.Snapshot, s.sets...)) {
-		s, err = d.resolve(owner, data)
+	var rest []byte
+	var err error
+	log.segment, rest, err = d.draft.readSegment(owner, data)
+	if err == nil && (len(rest) > 0 || d.dependsOnCatalog(&log.segment)) {
+		log, err = d.resolve(owner, data)
 	}
-	for len(s.records) > 0 && s.records[0].At() < d.Limits.Oldest {
-		s.records = s.records[1:]
+	for len(log.records) > 0 && log.records[0].At() < d.Oldest {
+		log.records = log.records[1:]
 	}
-	return Log{s, err != nil}
+	log.Unreadable = err != nil
+	return log
+}
+
+// dependsOnCatalog reports whether other records of a segment may count now than did when it was written.
+func (d *Decoder) dependsOnCatalog(s *segment) bool {
+	playWindows := d.Snapshot.HasPlayWindows()
+	for i := range s.records {
+		if r := &s.records[i]; r.shadow() || playWindows && d.Snapshot.EverHadPlayWindow(r.Package()) {
+			return true
+		}
+	}
+	return NamesErased(d.Snapshot, s.sets...)
 }
 
 // resolve is for a log that cannot be read as it is stored.
-func (d *Decoder) resolve(owner identity.Key, data []byte) (s segment, err error) {
+func (d *Decoder) resolve(owner identity.Key, data []byte) (log Log, err error) {
 	if err := d.draft.Load(owner, data); err != nil {
-		return s, err
+		return log, err
 	}
-	d.draft.Resolve(d.Limits)
 	d.draft.Redact(d.Snapshot)
-	if data = d.draft.Encode(); data != nil {
-		s, _, err = d.draft.readSegment(owner, data)
+	d.draft.Resolve(d.Limits)
+	for i := range d.draft.rows {
+		if r := &d.draft.rows[i]; r.fate == shadowed && r.outcome == ReusedToken {
+			log.Reused = append(log.Reused, d.draft.impression(r))
+		}
 	}
-	return s, err
+	if data = d.draft.Encode(); data != nil {
+		log.segment, _, err = d.draft.readSegment(owner, data)
+	}
+	return log, err
+}
+
+// Newest returns the time of the log's last record, whether that counts or not, or zero.
+func (l *Log) Newest() int64 {
+	if len(l.records) == 0 {
+		return 0
+	}
+	return l.records[len(l.records)-1].At()
+}
+
+// All yields all of the log's records, oldest first, also those that do not count.
+func (l *Log) All() iter.Seq[Impression] {
+	return func(yield func(Impression) bool) {
+		for i := range l.records {
+			if !yield(l.impression(&l.records[i])) {
+				return
+			}
+		}
+	}
 }
 
 // Sets lists the sets of identities that the log's impressions carry.

@@ -14,11 +14,10 @@ import (
 //	6 bytes  time in Unix milliseconds
 //	8 bytes  ImpressionID
 //	6 bytes  catalog.Fingerprint
-//	6 bytes  nonceHash
+//	6 bytes  NonceHash
 //
-// A shadow repeats an earlier record's id with another nonce. It does not
-// count, but it opens that nonce's window, and takes over if the earlier one
-// turns out to have a reused token.
+// A shadow did not count when it was written, and is kept because it may yet: its token
+// was reused, which a play window can allow. Or it is a duplicate with other identities.
 type Record [recordSize]byte
 
 const (
@@ -37,7 +36,7 @@ func (r *Record) Package() catalog.Fingerprint { return catalog.Fingerprint(le.U
 func (r *Record) set() int         { return int(le.Uint16(r[:]) &^ shadowBit) }
 func (r *Record) shadow() bool     { return le.Uint16(r[:])&shadowBit != 0 }
 func (r *Record) id() ImpressionID { return ImpressionID(le.Uint64(r[8:])) }
-func (r *Record) nonce() nonceHash { return nonceHash(le.Uint64(r[20:]) >> 16) }
+func (r *Record) nonce() NonceHash { return NonceHash(le.Uint64(r[20:]) >> 16) }
 
 func (r *Record) fill(from *row, set int32) {
 	if from.fate == shadowed {
@@ -50,16 +49,27 @@ func (r *Record) fill(from *row, set int32) {
 	le.PutUint16(r[20:], uint16(from.pkg>>32))
 }
 
-// after orders records by time and id. A shadow that has both in common with its original follows it.
+// after orders records by time, id, package and nonce. A shadow that has all of them in common with its original follows it.
 func (r *Record) after(other *Record) bool {
 	if r.At() != other.At() {
 		return r.At() > other.At()
 	}
-	return r.id() > other.id() || r.id() == other.id() && r.shadow()
+	order := cmp.Or(cmp.Compare(r.id(), other.id()), cmp.Compare(r.Package(), other.Package()), cmp.Compare(r.nonce(), other.nonce()))
+	return order > 0 || order == 0 && r.shadow()
 }
 
 // compareRows is the same order.
-func compareRows(a, b row) int { return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.id, b.id)) }
+func compareRows(a, b row) int {
+	if a.at != b.at {
+		return cmp.Compare(a.at, b.at)
+	}
+	return cmp.Or(cmp.Compare(a.id, b.id), cmp.Compare(a.pkg, b.pkg), cmp.Compare(a.nonce, b.nonce))
+}
+
+// sameImpression reports whether two records agree in all but their sets.
+func (r *Record) sameImpression(other *Record) bool {
+	return [recordSize - 2]byte(r[2:]) == [recordSize - 2]byte(other[2:])
+}
 
 // asRecords views bytes as records, without a copy. A record is bytes, so any address suits it.
 func asRecords(data []byte) []Record {

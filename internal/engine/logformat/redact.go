@@ -7,7 +7,7 @@ import (
 	"example.com/capline/pkg/identity"
 )
 
-// Redact returns an impression's identities, less those whose erasure covers its time.
+// Redact returns an impression's identities, less those that are blocked, or whose erasure covers its time.
 func Redact(snapshot *catalog.Snapshot, identities identity.Set, at int64) identity.Set {
 	if !snapshot.HasErasures() {
 		return identities
@@ -18,12 +18,12 @@ func Redact(snapshot *catalog.Snapshot, identities identity.Set, at int64) ident
 	})
 }
 
-// NamesErased reports whether any identity in the sets was ever erased.
+// NamesErased reports whether any identity in the sets was ever erased or blocked.
 func NamesErased(snapshot *catalog.Snapshot, sets ...identity.Set) bool {
 	return snapshot.HasErasures() && slices.ContainsFunc(sets, func(set identity.Set) bool { return Redact(snapshot, set, 0) != set })
 }
 
-// Redact takes erased identities out of the draft, and removes the impressions
+// Redact takes erased and blocked identities out of the draft, and removes the impressions
 // that its owner was erased from. It reports whether it changed anything.
 func (d *Draft) Redact(snapshot *catalog.Snapshot) (changed bool) {
 	remaining := d.rows[:0]

@@ -18,7 +18,7 @@ import (
 //	each set  1 byte n, and n uvarints: its identities' numbers in ascending order of key; 0 is the log's own
 //	each record, by time and then id; see Record
 //
-// Within a segment, duplicates and reused tokens are already resolved. Nearly every
+// Within a segment, duplicates are already resolved. Nearly every
 // log is a single segment, and is evaluated where it lies. More segments come
 // from writers that raced, and from appends to a long log.
 const formatVersion = 1
@@ -42,7 +42,7 @@ func (s *segment) Identities(r *Record) identity.Set {
 }
 
 func (s *segment) impression(r *Record) Impression {
-	return Impression{At: r.At(), ID: r.id(), Package: r.Package(), Identities: s.Identities(r), nonce: r.nonce()}
+	return Impression{At: r.At(), ID: r.id(), Package: r.Package(), Identities: s.Identities(r), Nonce: r.nonce()}
 }
 
 // arena hands out memory for the many small pieces of one batch. It never reuses any.

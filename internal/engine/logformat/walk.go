@@ -45,9 +45,8 @@ func (w *Walk) Next() (*Log, *Record) {
 			}
 			return log, newest
 		}
-		at, id := newest.At(), newest.id()
 		for i := len(w.heads) - 1; i >= 0; i-- {
-			if r := w.heads[i].last(); r.id() == id && r.At() == at {
+			if w.heads[i].last().sameImpression(newest) {
 				w.pass(&w.heads[i])
 			}
 		}

@@ -16,6 +16,8 @@ type Appended struct {
 	Outcomes []logformat.Outcome
 	// Additions has one for each log that the impressions belong in.
 	Additions []logformat.Addition
+	// Unreadable is the identities whose logs cannot be decoded, and were left as they are.
+	Unreadable []identity.Key
 	// Size is how many bytes those logs had. The work and the memory follow it,
 	// so callers size their next batch by it.
 	Size int
@@ -25,80 +27,116 @@ type Appended struct {
 	written [][]byte
 }
 
-// Append puts impressions into the index and then into their identities' logs,
-// less the identities that the snapshot says are erased. Repeating it changes nothing.
+// Append puts impressions into the index and then into their identities' logs, less the
+// identities that are erased, blocked or shared by strangers. Repeating it changes nothing.
 func (l *Logs) Append(ctx context.Context, snapshot *catalog.Snapshot, impressions []logformat.Impression) (*Appended, error) {
-	if snapshot.HasErasures() {
-		impressions = slices.Clone(impressions)
-		for n, i := range impressions {
-			impressions[n].Identities = logformat.Redact(snapshot, i.Identities, i.At)
+	b := batch{Logs: l, limits: l.limits(snapshot), impressions: slices.Clone(impressions)}
+	for n, i := range impressions {
+		b.impressions[n].Identities = logformat.Redact(snapshot, i.Identities, i.At)
+	}
+	for {
+		groups := groupByIdentity(b.impressions)
+		names := identity.Names(logPrefix, groups.owners)
+		stored, err := l.store.Get(ctx, names)
+		if err != nil {
+			return nil, err
+		}
+		known := len(b.shared)
+		w := b.merge(groups, names, stored)
+		if len(b.shared) == known {
+			return w.Appended, b.write(ctx, w)
+		}
+		for n := range b.impressions {
+			b.impressions[n].Identities = b.impressions[n].Identities.Without(func(key identity.Key) bool { return slices.Contains(b.shared, key) })
 		}
 	}
-	return l.append(ctx, impressions, make([]logformat.Outcome, len(impressions)))
 }
 
-// append leaves out the impressions whose outcome is already Unreadable.
-func (l *Logs) append(ctx context.Context, impressions []logformat.Impression, outcomes []logformat.Outcome) (*Appended, error) {
-	limits, index := l.limits(), l.newIndexWriter()
-	for n, i := range impressions {
-		if i.Identities == "" {
-			outcomes[n] = logformat.ContextOnly
-			if i.At >= limits.Oldest {
-				index.addContextOnly(i)
+// batch is the impressions of one Append.
+type batch struct {
+	*Logs
+	limits      logformat.Limits
+	impressions []logformat.Impression
+	// shared is the identities that were left out because strangers share them.
+	shared []identity.Key
+}
+
+// writes is what a batch has to store.
+type writes struct {
+	*Appended
+	index   *indexWriter
+	updates []store.Update
+	// additions has the number of each update's Addition.
+	additions []int
+}
+
+// merge adds the impressions to the stored logs. If it adds to b.shared, its result is of no use.
+func (b *batch) merge(groups groups, names []string, stored [][]byte) writes {
+	w := writes{
+		Appended: &Appended{Outcomes: make([]logformat.Outcome, len(b.impressions)), Additions: make([]logformat.Addition, 0, len(stored))},
+		index:    b.newIndexWriter(), updates: make([]store.Update, 0, len(stored)), additions: make([]int, 0, len(stored)),
+	}
+	var d logformat.Draft
+	for i, owner := range groups.owners {
+		if d.Load(owner, stored[i]) != nil {
+			w.Unreadable = append(w.Unreadable, owner)
+			continue
+		}
+		// A shared identity's log stays as it is, so that it names everyone whom its block must free.
+		if b.isShared(&d, owner) {
+			b.shared = append(b.shared, owner)
+			continue
+		}
+		since := groups.addTo(&d, i, b.impressions)
+		if b.isShared(&d, owner) {
+			w.index.addShared(owner)
+		}
+		d.Resolve(b.limits)
+		d.ToIndex(weekMillis, w.index.add)
+		if added := d.EncodeAdded(); added != nil {
+			w.updates, w.additions = append(w.updates, b.update(&d, names[i], stored[i], added)), append(w.additions, len(w.Additions))
+		}
+		w.Additions = append(w.Additions, logformat.Addition{Owner: owner, Since: since, HasDuplicate: d.Outcomes(w.Outcomes)})
+		w.Size += len(stored[i])
+	}
+	w.written = make([][]byte, len(w.Additions))
+	return w
+}
+
+func (b *batch) isShared(d *logformat.Draft, owner identity.Key) bool {
+	return d.Shared() && b.limits.Snapshot.Identity(owner).Block != catalog.Unblocked
+}
+
+func (b *batch) write(ctx context.Context, w writes) error {
+	for n, i := range b.impressions {
+		switch {
+		case i.Identities == "":
+			w.Outcomes[n] = logformat.ContextOnly
+			if i.At >= b.limits.Oldest {
+				w.index.addContextOnly(i)
+			}
+		case slices.ContainsFunc(w.Unreadable, i.Identities.Has):
+			// It counts in its other logs. Its anchor's may not name those, so each becomes an anchor.
+			w.Outcomes[n] = logformat.Unreadable
+			for ; i.Identities != ""; i.Identities = i.Identities[identity.KeySize:] {
+				w.index.add(i)
 			}
 		}
 	}
-	groups := groupByIdentity(impressions, outcomes)
-	names := identity.Names(logPrefix, groups.owners)
-	stored, err := l.store.Get(ctx, names)
-	if err != nil {
-		return nil, err
-	}
-
-	a := &Appended{Outcomes: outcomes, Additions: make([]logformat.Addition, len(stored)), written: make([][]byte, len(stored))}
-	var d logformat.Draft
-	updates, updated := make([]store.Update, 0, len(stored)), make([]int, 0, len(stored))
-	for i, owner := range groups.owners {
-		if err := d.Load(owner, stored[i]); err != nil {
-			markUnreadable(impressions, outcomes, groups.owners, stored)
-			return l.append(ctx, impressions, outcomes)
-		}
-		since := groups.addTo(&d, i, impressions)
-		d.Resolve(limits)
-		a.Additions[i] = logformat.Addition{Owner: owner, Since: since, HasDuplicate: d.Outcomes(outcomes)}
-		a.Size += len(stored[i])
-		d.ToIndex(weekMillis, index.add)
-		if added := d.EncodeAdded(); added != nil {
-			updates, updated = append(updates, l.update(&d, names[i], stored[i], added)), append(updated, i)
-		}
+	for _, key := range b.shared {
+		w.index.addShared(key)
 	}
 	// The index goes first: a sweep can miss an impression that the index does not know.
-	if err := index.flush(ctx); err != nil {
-		return nil, err
+	if err := w.index.flush(ctx); err != nil {
+		return err
 	}
-	exact, err := l.store.Update(ctx, updates)
+	exact, err := b.store.Update(ctx, w.updates)
 	for i := range exact {
 		if exact[i] {
-			a.written[updated[i]] = updates[i].New
+			w.written[w.additions[i]] = w.updates[i].New
 		}
 	}
-	return a, err
-}
-
-// markUnreadable marks the impressions that have an unreadable log, so that each is in all of its logs or none.
-func markUnreadable(impressions []logformat.Impression, outcomes []logformat.Outcome, owners []identity.Key, stored [][]byte) {
-	var d logformat.Draft
-	unreadable := map[identity.Key]bool{}
-	for i, owner := range owners {
-		unreadable[owner] = d.Load(owner, stored[i]) != nil
-	}
-	for n, i := range impressions {
-		for key := range i.Identities.All() {
-			if unreadable[key] {
-				outcomes[n] = logformat.Unreadable
-			}
-		}
-	}
+	return err
 }
 
 // longLog is the size from which a log is appended to, and rewritten only when

@@ -1,6 +1,7 @@
 package logstore
 
 import (
+	"bytes"
 	"context"
 	"maps"
 	"slices"
@@ -14,7 +15,7 @@ import (
 // Recompute has some identities' cap state recomputed. It returns once that is certain to happen.
 type Recompute func(ctx context.Context, keys []identity.Key) error
 
-// Erase removes from the store what a snapshot says is erased of some
+// Erase removes from the store what a snapshot says is erased or blocked of some
 // identities: their logs, their items in the index, and their mention in others'
 // logs. Readers already leave all that out. Those others may lose caps that
 // rested on the erased impressions, so Erase has everyone concerned recomputed.
@@ -26,7 +27,7 @@ func (l *Logs) Erase(ctx context.Context, snapshot *catalog.Snapshot, keys []ide
 		return err
 	}
 	var d logformat.Draft
-	t := traces{index: l.newIndexWriter(), concerned: map[identity.Key]bool{}, listed: map[store.Item]bool{}}
+	t := traces{index: l.newIndexWriter(), concerned: map[identity.Key]bool{}, listed: map[listedUnder]bool{}}
 	for i, data := range stored {
 		_ = d.Load(keys[i], data) // An unreadable log names nobody, and scrub deletes it.
 		t.find(snapshot, &d)
@@ -40,7 +41,7 @@ func (l *Logs) Erase(ctx context.Context, snapshot *catalog.Snapshot, keys []ide
 		func() error { return recompute(ctx, everyone) },
 		func() error { return t.index.flush(ctx) },
 		func() error { return l.scrub(ctx, snapshot, others) },
-		func() error { return l.store.Remove(ctx, slices.Collect(maps.Keys(t.listed))) },
+		func() error { return l.store.Remove(ctx, l.indexItems(t.listed)) },
 		func() error { return l.reindex(ctx, snapshot, everyone) },
 		func() error { return l.scrub(ctx, snapshot, keys) },
 	} {
@@ -55,10 +56,26 @@ func (l *Logs) Erase(ctx context.Context, snapshot *catalog.Snapshot, keys []ide
 type traces struct {
 	// concerned may have caps that rest on them.
 	concerned map[identity.Key]bool
-	// listed is their erased identities' items in the index.
-	listed map[store.Item]bool
+	// listed is their erased identities, each with the packages that the index may have it under.
+	listed map[listedUnder]bool
 	// index gets a new anchor for each that loses its own.
 	index *indexWriter
+}
+
+type listedUnder struct {
+	key identity.Key
+	pkg catalog.Fingerprint
+}
+
+// indexItems covers every week: an impression that an earlier report of it has overtaken is still listed in its first one.
+func (l *Logs) indexItems(listed map[listedUnder]bool) (items []store.Item) {
+	first, last := l.weeks()
+	for under := range listed {
+		for week := first; week <= last; week++ {
+			items = append(items, store.Item{Name: listOf(under.pkg, week*weekMillis, under.key).name(), Value: string(under.key[:])})
+		}
+	}
+	return items
 }
 
 func (t *traces) find(snapshot *catalog.Snapshot, d *logformat.Draft) {
@@ -71,9 +88,12 @@ func (t *traces) find(snapshot *catalog.Snapshot, d *logformat.Draft) {
 		}
 		found = true
 		for key := range set.Without(i.Identities.Has).All() {
-			t.listed[store.Item{Name: listOf(i.Package, i.At, key).name(), Value: string(key[:])}] = true
+			t.listed[listedUnder{key, i.Package}] = true
 		}
-		if i.Identities != "" && logformat.Anchor(i.Identities) != logformat.Anchor(set) {
+		switch {
+		case i.Identities == "" && snapshot.Identity(logformat.Anchor(set)).Block == catalog.Blocked:
+			t.index.addContextOnly(i) // It was still delivered.
+		case i.Identities != "" && logformat.Anchor(i.Identities) != logformat.Anchor(set):
 			t.index.add(i)
 		}
 	}
@@ -91,7 +111,7 @@ func (t *traces) find(snapshot *catalog.Snapshot, d *logformat.Draft) {
 // reindex lists erased identities again, for impressions that came after the erasure.
 func (l *Logs) reindex(ctx context.Context, snapshot *catalog.Snapshot, keys []identity.Key) error {
 	erased := slices.DeleteFunc(slices.Clone(keys), func(key identity.Key) bool { return !logformat.NamesErased(snapshot, identity.NewSet(key)) })
-	history, err := l.Read(ctx, snapshot, erased)
+	history, err := l.readOnly(ctx, snapshot, erased)
 	if err != nil {
 		return err
 	}
@@ -104,28 +124,31 @@ func (l *Logs) reindex(ctx context.Context, snapshot *catalog.Snapshot, keys []i
 
 // scrub rewrites logs until none of them holds anything that is erased. A
 // rewrite is lost when another writer's comes first, so it looks again.
-func (l *Logs) scrub(ctx context.Context, snapshot *catalog.Snapshot, keys []identity.Key) error {
+func (l *Logs) scrub(ctx context.Context, snapshot *catalog.Snapshot, left []identity.Key) error {
+	const logsAtOnce = 512
 	var d logformat.Draft
-	for len(keys) > 0 {
+	for left = slices.Clone(left); len(left) > 0; {
+		keys := left[:min(logsAtOnce, len(left))]
+		left = left[len(keys):]
 		names := identity.Names(logPrefix, keys)
 		stored, err := l.store.Get(ctx, names)
 		if err != nil {
 			return err
 		}
 		var updates []store.Update
-		var again []identity.Key
 		for i, data := range stored {
 			_, erased := snapshot.ErasedUpTo(keys[i])
-			if unreadable := d.Load(keys[i], data) != nil; d.Redact(snapshot) || unreadable && erased {
-				d.Resolve(l.limits())
+			// A value of another type is no log of ours, and cannot be rewritten.
+			unreadable := d.Load(keys[i], data) != nil && !bytes.Equal(data, store.NotAString)
+			if d.Redact(snapshot) || unreadable && erased {
+				d.Resolve(l.limits(snapshot))
 				updates = append(updates, store.Update{Name: names[i], Rewrite: true, Old: data, New: d.Encode(), ExpireAt: l.expiry(d.Newest())})
-				again = append(again, keys[i])
+				left = append(left, keys[i])
 			}
 		}
 		if _, err := l.store.Update(ctx, updates); err != nil {
 			return err
 		}
-		keys = again
 	}
 	return nil
 }

@@ -20,14 +20,10 @@ type groups struct {
 
 type link struct{ impression, next int32 }
 
-// groupByIdentity leaves out the impressions whose outcome is Unreadable.
-func groupByIdentity(impressions []logformat.Impression, outcomes []logformat.Outcome) groups {
+func groupByIdentity(impressions []logformat.Impression) groups {
 	g := groups{links: make([]link, 1, 1+3*len(impressions))}
 	numbers := make(map[identity.Key]int32, len(impressions))
 	for n, i := range slices.Backward(impressions) {
-		if outcomes[n] == logformat.Unreadable {
-			continue
-		}
 		for key := range i.Identities.All() {
 			number, known := numbers[key]
 			if !known {

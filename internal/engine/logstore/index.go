@@ -9,6 +9,7 @@ import (
 
 	"example.com/capline/internal/engine/logformat"
 	"example.com/capline/pkg/catalog"
+	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/store"
 )
@@ -23,7 +24,8 @@ const (
 	// rank below SampleRank, so that a sample need not read the rest.
 	sampledPart indexPart = "s"
 	restPart    indexPart = "r"
-	// An item is a context-only impression's ImpressionID and time, 8 little-endian bytes each.
+	// An item is a context-only impression's ImpressionID, its time and, if it has one,
+	// its NonceHash: 8 little-endian bytes each.
 	contextPart indexPart = "c"
 )
 
@@ -80,8 +82,19 @@ func (w *indexWriter) add(i logformat.Impression) {
 }
 
 func (w *indexWriter) addContextOnly(i logformat.Impression) {
-	item := le.AppendUint64(le.AppendUint64(make([]byte, 0, 16), uint64(i.ID)), uint64(i.At))
+	item := le.AppendUint64(le.AppendUint64(make([]byte, 0, 24), uint64(i.ID)), uint64(i.At))
+	if i.Nonce != 0 {
+		item = le.AppendUint64(item, uint64(i.Nonce))
+	}
 	w.push(indexList{i.Package, i.At / weekMillis, contextPart}, string(item))
+}
+
+func contextOnlyOf(item string, pkg catalog.Fingerprint) (logformat.Impression, bool) {
+	var fields [24]byte
+	copy(fields[:], item)
+	return logformat.Impression{
+		ID: logformat.ImpressionID(le.Uint64(fields[:])), At: int64(le.Uint64(fields[8:])), Nonce: logformat.NonceHash(le.Uint64(fields[16:])), Package: pkg,
+	}, len(item) == 16 || len(item) == 24
 }
 
 func (w *indexWriter) flush(ctx context.Context) error {
@@ -89,4 +102,9 @@ func (w *indexWriter) flush(ctx context.Context) error {
 		return nil
 	}
 	return w.logs.store.Push(ctx, w.pushes)
+}
+
+// weeks returns the first and the last week that can have impressions.
+func (l *Logs) weeks() (first, last int64) {
+	return l.oldest() / weekMillis, l.Now().Add(event.MaxAhead+event.MaxClockSkew).UnixMilli() / weekMillis
 }

@@ -6,7 +6,6 @@ import (
 
 	"example.com/capline/internal/engine/logformat"
 	"example.com/capline/pkg/catalog"
-	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/store"
 )
@@ -28,7 +27,7 @@ func (l *Logs) Anchors(ctx context.Context, packages []catalog.Fingerprint, samp
 }
 
 func (l *Logs) list(ctx context.Context, packages []catalog.Fingerprint, parts ...indexPart) (*Listing, error) {
-	first, last := l.limits().Oldest/weekMillis, l.Now().Add(2*event.MaxClockSkew).UnixMilli()/weekMillis
+	first, last := l.weeks()
 	listing := &Listing{logs: l}
 	for some := range slices.Chunk(packages, 1024) {
 		var lists []indexList
@@ -98,20 +97,17 @@ func (s *Listing) Keys(ctx context.Context, found func([]identity.Key)) error {
 }
 
 // ContextOnly passes on the impressions that have no identity, one package after another. One
-// that arrived twice comes twice, with the same ID.
+// that arrived twice comes twice, with the same ID and Nonce.
 func (l *Logs) ContextOnly(ctx context.Context, packages []catalog.Fingerprint, found func(logformat.Impression)) error {
 	listing, err := l.list(ctx, packages, contextPart)
 	if err != nil {
 		return err
 	}
-	oldest := l.limits().Oldest
+	oldest := l.oldest()
 	return listing.items(ctx, func(list indexList, items []string) {
 		for _, item := range items {
-			if len(item) != 16 {
-				continue
-			}
-			if at := int64(le.Uint64([]byte(item[8:]))); at >= oldest {
-				found(logformat.Impression{At: at, ID: logformat.ImpressionID(le.Uint64([]byte(item))), Package: list.pkg})
+			if i, ok := contextOnlyOf(item, list.pkg); ok && i.At >= oldest {
+				found(i)
 			}
 		}
 	})

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"example.com/capline/internal/engine/logformat"
+	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/policy"
 	"example.com/capline/pkg/store"
@@ -74,8 +75,11 @@ func (l *Logs) kept() int64 {
 	return (time.Duration(l.config.Retention) + retentionSlack).Milliseconds()
 }
 
-func (l *Logs) limits() logformat.Limits {
-	return logformat.Limits{Oldest: l.Now().UnixMilli() - l.kept(), ReplayWindow: l.config.ReplayWindow.Milliseconds()}
+// oldest is the time of the oldest impression that still stays.
+func (l *Logs) oldest() int64 { return l.Now().UnixMilli() - l.kept() }
+
+func (l *Logs) limits(snapshot *catalog.Snapshot) logformat.Limits {
+	return logformat.Limits{Snapshot: snapshot, Oldest: l.oldest(), ReplayWindow: l.config.ReplayWindow.Milliseconds()}
 }
 
 // expiry is the Unix second after which nothing up to the given millisecond stays.

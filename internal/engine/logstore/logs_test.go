@@ -94,12 +94,13 @@ func TestEachImpressionHasOneOutcome(t *testing.T) {
 		impression("last in its window", 55*time.Minute, token, ann, bo),
 		impression("just after it", 55*time.Minute-time.Millisecond, token, ann, bo),
 		impression("first", 2*time.Hour, "", ann, bo),
+		impression("first", time.Minute, "1112131415161718", ann, bo),
 		impression("nobody's", 0, ""))...)
-	want := []logformat.Outcome{logformat.Counted, logformat.Duplicate, logformat.Counted, logformat.ReusedToken, logformat.Duplicate, logformat.ContextOnly}
+	want := []logformat.Outcome{logformat.Counted, logformat.Duplicate, logformat.Counted, logformat.ReusedToken, logformat.Duplicate, logformat.Counted, logformat.ContextOnly}
 	if !slices.Equal(got, want) {
 		t.Errorf("outcomes %v, want %v", got, want)
 	}
-	if all := f.read(ann, bo); len(all) != 2 || all[1].At != start.Add(-2*time.Hour).UnixMilli() {
+	if all := f.read(ann, bo); len(all) != 3 || all[2].At != start.Add(-time.Hour).UnixMilli() {
 		t.Errorf("the logs hold %+v", all)
 	}
 	var delivered []logformat.Impression
@@ -168,7 +169,7 @@ func TestAnUnreadableLogIsLeftAloneAndHoldsUpNobodyElse(t *testing.T) {
 	f := newFixture(t)
 	f.check(f.store.Put(t.Context(), annLogName, []byte("\x02 from a later release"), start.Unix()+60))
 	got := f.append(impression("a", 0, "", ann, bo), impression("b", 0, "", bo))
-	if !slices.Equal(got, []logformat.Outcome{logformat.Unreadable, logformat.Counted}) || len(f.read(bo)) != 1 {
+	if !slices.Equal(got, []logformat.Outcome{logformat.Unreadable, logformat.Counted}) || len(f.read(bo)) != 2 || !slices.Contains(f.anchors(), bo) {
 		t.Errorf("outcomes %v, and the other log has %d impressions", got, len(f.read(bo)))
 	}
 	if string(f.stored(annLogName)) != "\x02 from a later release" {
@@ -199,6 +200,64 @@ func TestErasureLeavesNoTraceAndNoReplayBringsItBack(t *testing.T) {
 	}
 	if f.append(impression("afterwards", -time.Second, "", ann)); len(f.read(ann)) != 1 {
 		t.Error("a later impression does not count")
+	}
+}
+
+// traces returns the names of the logs and lists that hold a key.
+func (f *fixture) traces(key identity.Key) (found []string) {
+	f.check(f.store.Scan(f.Context(), "", func(names []string) {
+		for _, name := range names {
+			items, err := f.store.Items(f.Context(), []store.Span{{Name: name, End: 1000}})
+			f.check(err)
+			if strings.HasSuffix(name, key.String()) || bytes.Contains(f.stored(name), key[:]) || slices.Contains(items[0], string(key[:])) {
+				found = append(found, name)
+			}
+		}
+	}))
+	return found
+}
+
+func TestErasureLeavesNoTraceOfEventsThatWereOvertakenOrDatedAhead(t *testing.T) {
+	const token, week = "0102030405060708", 7 * 24 * time.Hour
+	other := impression("reused", 0, token, ann)
+	other.Package++
+	for name, batches := range map[string][]logformat.Impression{
+		"by a report in an earlier week":    {impression("a", 0, "", ann), impression("a", 2*week, "", ann)},
+		"by a report with fewer identities": {impression("a", 0, "", ann, bo), impression("a", time.Hour, "", ann)},
+		"by a report with a nonce":          {impression("a", 2*week, "", ann, bo), impression("a", 0, token, ann)},
+		"by its token's first impression":   {other, impression("first", week, token, ann)},
+		"ahead":                             {impression("a", -5*time.Minute, "", ann, bo)},
+	} {
+		f := newFixture(t)
+		for _, i := range batches {
+			f.append(i)
+		}
+		removal, err := f.logs.PlanRemoval(t.Context(), f.snapshot, catalog.Change{Kind: catalog.Erase, At: start.UnixMilli(), Identities: []identity.Key{ann}})
+		f.check(err)
+		f.snapshot = f.snapshot.Apply(removal.Changes...)
+		f.check(f.logs.Erase(t.Context(), f.snapshot, []identity.Key{ann}, func(context.Context, []identity.Key) error { return nil }))
+		if left := f.traces(ann); len(left) > 0 || removal.Impressions != 1 {
+			t.Errorf("%s: %d impressions were to be removed, and %v still hold the identity", name, removal.Impressions, left)
+		}
+	}
+}
+
+func TestAReusedTokenIsKeptWithinBoundsAndLeavesWithItsFirstImpression(t *testing.T) {
+	const token, day = "0102030405060708", 24 * time.Hour
+	f := newFixture(t)
+	batch := []logformat.Impression{impression("first", 30*day, token, ann)}
+	for n := range 5000 {
+		batch = append(batch, impression(fmt.Sprint(n), time.Duration(n)*time.Second, token, ann))
+	}
+	f.append(batch...)
+	history, err := f.logs.Read(t.Context(), f.snapshot, []identity.Key{ann})
+	f.check(err)
+	if counted, reused := len(f.read(ann)), len(history.Logs[ann].Reused); counted != 1 || reused != 1000 {
+		t.Errorf("%d count, and %d are reused", counted, reused)
+	}
+	f.now = start.Add(6 * day)
+	if f.append(impression("new", -day, "", ann)); len(f.read(ann)) != 1 {
+		t.Errorf("%d count once the first is past the retention", len(f.read(ann)))
 	}
 }
 

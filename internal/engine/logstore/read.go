@@ -15,6 +15,32 @@ func (l *Logs) Read(ctx context.Context, snapshot *catalog.Snapshot, keys []iden
 	return h, l.Extend(ctx, snapshot, h, keys)
 }
 
+// readOnly returns some identities' own logs, which do not decide their caps.
+func (l *Logs) readOnly(ctx context.Context, snapshot *catalog.Snapshot, keys []identity.Key) (*logformat.History, error) {
+	r := l.newReader(snapshot, &logformat.History{Logs: make(map[identity.Key]*logformat.Log, len(keys))})
+	for _, key := range keys {
+		r.want(key)
+	}
+	return r.history, r.fetch(ctx)
+}
+
+// Unreadable returns the names in the store of those of some identities' logs that cannot be decoded.
+func (l *Logs) Unreadable(ctx context.Context, keys []identity.Key) ([]string, error) {
+	names := identity.Names(logPrefix, keys)
+	stored, err := l.store.Get(ctx, names)
+	if err != nil {
+		return nil, err
+	}
+	var d logformat.Draft
+	var unreadable []string
+	for i, key := range keys {
+		if d.Load(key, stored[i]) != nil {
+			unreadable = append(unreadable, names[i])
+		}
+	}
+	return unreadable, nil
+}
+
 // Extend makes a history decide the caps of more identities. It reads only logs that the history lacks.
 func (l *Logs) Extend(ctx context.Context, snapshot *catalog.Snapshot, h *logformat.History, keys []identity.Key) error {
 	r := l.newReader(snapshot, h)
@@ -71,7 +97,7 @@ type reader struct {
 }
 
 func (l *Logs) newReader(snapshot *catalog.Snapshot, h *logformat.History) *reader {
-	return &reader{store: l.store, decoder: logformat.Decoder{Snapshot: snapshot, Limits: l.limits()}, history: h}
+	return &reader{store: l.store, decoder: logformat.Decoder{Limits: l.limits(snapshot)}, history: h}
 }
 
 // want has the next fetch read a log, unless the history has it.

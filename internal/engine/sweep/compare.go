@@ -33,13 +33,12 @@ func newComparer(snapshot *catalog.Snapshot, caps *capstate.State, now func() ti
 func (c *comparer) compare(ctx context.Context, batch *cohort.Batch) (events []event.Cap, total capstate.Difference, err error) {
 	now := c.now()
 	caps := c.evaluator.Evaluate(batch.History, now)
-	plans := make([]capstate.Plan, len(batch.Identities))
-	for i, key := range batch.Identities {
-		plans[i] = c.planner.Plan(caps.Of(key))
-	}
-	differences, err := c.caps.Compare(ctx, batch.Identities, plans, now)
+	differences, err := c.caps.Compare(ctx, &c.planner, batch.Identities, caps.Of, now)
 	for i, d := range differences {
 		key := batch.Identities[i]
+		if d.Long > 0 && !batch.History.Decides(key) {
+			d.Long = 0 // A log that cannot be read is no reason to free anyone.
+		}
 		if d.Long > 0 {
 			events = append(events, event.Cap{Type: event.Delete, Identity: key, Revision: c.revision})
 		} else if d.Short > 0 {

@@ -135,13 +135,14 @@ func TestASweepResumesWhereItWasCutOffAndThenTakesNewerChanges(t *testing.T) {
 func TestAnAuditReportsDamageAndARepairMendsIt(t *testing.T) {
 	r := newRig(t, 1)
 	testkit.Check(t, r.Caps.DeleteCap(t.Context(), testkit.Key(0, 0), []catalog.Ref{testkit.Package(0)}))
+	// The catalog never had package 7, so that entry is another writer's.
 	testkit.Check(t, r.Caps.RecordCap(t.Context(), testkit.Key(9999, 0), []catalog.Ref{testkit.Package(0), testkit.Package(7)}, r.now.Add(time.Hour)))
 	audit := func() api.Sweep {
 		p, err := r.sweeper.Audit(t.Context(), func(api.Sweep) {})
 		testkit.Check(t, err)
 		return p
 	}
-	if p := audit(); p.Raised != 1 || p.Lowered != 2 || p.Done != 401 || len(r.events) > 0 {
+	if p := audit(); p.Raised != 1 || p.Lowered != 1 || p.Done != 401 || len(r.events) > 0 {
 		t.Errorf("it reports %+v, and published %v", p, r.events)
 	}
 	testkit.Check(t, r.Change(t.Context(), catalog.Change{Kind: catalog.Repair}))

@@ -3,6 +3,7 @@
 package oracle
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -35,7 +36,7 @@ type Entry struct {
 // State gives each entry's expiry in Unix seconds.
 type State map[Entry]int64
 
-// Impression is an event that counts, with the labels of its time and without erased identities.
+// Impression is an event that counts, with the labels of its time and without erased or blocked identities.
 type Impression struct {
 	event.Exposure
 	Labels []policy.Label
@@ -50,39 +51,64 @@ func (w World) effective() []catalog.Change {
 	return changes
 }
 
-// Impressions keeps the earliest event of each id that is not a replay.
-func (w World) Impressions() []*Impression {
-	opened := map[event.Nonce]int64{}
-	for _, e := range w.Events {
-		if at, seen := opened[e.Nonce]; !seen || e.At < at {
-			opened[e.Nonce] = e.At
-		}
-	}
-	byID := map[string]*Impression{}
-	var all []*Impression
-	for _, e := range w.Events {
-		switch known := byID[e.ID]; {
-		case e.Nonce != "" && e.At > opened[e.Nonce]+replayWindow:
-		case known == nil:
-			byID[e.ID] = &Impression{Exposure: e}
-			all = append(all, byID[e.ID])
-		case e.At < known.At:
-			known.Exposure = e
+// report is what events share when they report one impression.
+type report struct {
+	id    string
+	pkg   catalog.Ref
+	nonce event.Nonce
+}
+
+// Impressions keeps the earliest event of each impression, unless its token was reused.
+func (w World) Impressions() (all []*Impression) {
+	events := slices.SortedStableFunc(slices.Values(w.Events), func(a, b event.Exposure) int { return cmp.Compare(a.At, b.At) })
+	opened, seen := map[event.Nonce]int64{}, map[report]bool{}
+	for _, e := range slices.Backward(events) {
+		if e.Nonce != "" {
+			// The same without a nonce adds nothing.
+			opened[e.Nonce], seen[report{e.ID, e.Package, ""}] = e.At, true
 		}
 	}
 	changes := w.effective()
-	for _, i := range all {
-		registered := false
-		for _, c := range changes {
-			if c.Kind == catalog.PutPackage && c.Package.Ref == i.Package && (!registered || c.At <= i.At) {
-				i.Labels, registered = c.Package.Labels, true
-			}
-			if c.Kind == catalog.Erase && i.At <= c.At {
-				i.Identities = slices.DeleteFunc(slices.Clone(i.Identities), func(k identity.Key) bool { return slices.Contains(c.Identities, k) })
-			}
+	for _, e := range events {
+		if seen[report{e.ID, e.Package, e.Nonce}] {
+			continue
+		}
+		seen[report{e.ID, e.Package, e.Nonce}] = true
+		then, window := packageAt(changes, e), int64(replayWindow)
+		if then.PlayWindow.Interval > 0 {
+			window = 1000 * int64(then.PlayWindow.Interval) * seconds[then.PlayWindow.Unit]
+		}
+		if e.Nonce == "" || e.At <= opened[e.Nonce]+window {
+			e.Identities = slices.DeleteFunc(slices.Clone(e.Identities), func(key identity.Key) bool { return removed(changes, key, e.At) })
+			all = append(all, &Impression{e, then.Labels})
 		}
 	}
 	return all
+}
+
+// packageAt returns an event's package as it was at the event's time, or else as it was first registered.
+func packageAt(changes []catalog.Change, e event.Exposure) (then catalog.Package) {
+	for _, c := range changes {
+		if c.Kind == catalog.PutPackage && c.Package.Ref == e.Package && (then.ID == "" || c.At <= e.At) {
+			then = c.Package
+		}
+	}
+	return then
+}
+
+// removed reports whether an identity is blocked, or was erased or still blocked at or after a time.
+func removed(changes []catalog.Change, key identity.Key, at int64) bool {
+	blocked := false
+	for _, c := range changes {
+		if !slices.Contains(c.Identities, key) {
+			continue
+		}
+		if c.Kind == catalog.Erase && at <= max(c.At, c.UpTo) || c.Kind == catalog.Unblock && blocked && at <= c.At {
+			return true
+		}
+		blocked = c.Kind == catalog.Block || blocked && c.Kind != catalog.Unblock
+	}
+	return blocked
 }
 
 // CapState returns the entries that expire after now.
@@ -98,7 +124,7 @@ func (w World) CapState(now time.Time) State {
 			packages[c.Package.Ref] = c.Package
 		case catalog.DeletePackage:
 			delete(packages, c.Package.Ref)
-		case catalog.Erase, catalog.Repair:
+		case catalog.Erase, catalog.Block, catalog.Unblock, catalog.Repair:
 		}
 	}
 	impressions, seenBy := w.Impressions(), map[identity.Key][]*Impression{}
@@ -116,7 +142,7 @@ func (w World) CapState(now time.Time) State {
 				continue
 			}
 			for _, p := range packages {
-				if p.Status != policy.Active || !slices.Contains(p.Labels, label) {
+				if !slices.Contains(p.Labels, label) {
 					continue
 				}
 				for _, key := range i.Identities {

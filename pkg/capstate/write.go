@@ -1,0 +1,89 @@
+package capstate
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"example.com/capline/pkg/catalog"
+	"example.com/capline/pkg/identity"
+	"example.com/capline/pkg/policy"
+	"example.com/capline/pkg/store"
+)
+
+// Write is a change to one identity's entries.
+type Write struct {
+	Identity identity.Key
+	Caps     []policy.Cap
+	// Replace also shortens and deletes entries, so that only those remain that the caps call
+	// for, and those of packages that the catalog never had: they are another writer's.
+	Replace bool
+	// Fence may be nil.
+	Fence *store.Fence
+}
+
+// entriesAtOnce bounds one round trip. It takes Valkey about 20 ms, in calls of a
+// millisecond or so, and a few megabytes on each side.
+const entriesAtOnce = 20_000
+
+// Write makes changes under a planner's catalog. After an error, make them again. It passes over
+// the identities whose keys another program has filled with another type, and returns them.
+func (s *State) Write(ctx context.Context, planner *Planner, writes []Write) (skipped []identity.Key, err error) {
+	for some := range chunks(writes, func(i int) int { return planner.Width(writes[i].Caps) }) {
+		keys, err := s.write(ctx, planner, some)
+		if err != nil {
+			return nil, err
+		}
+		skipped = append(skipped, keys...)
+	}
+	return skipped, nil
+}
+
+func (s *State) write(ctx context.Context, planner *Planner, writes []Write) (skipped []identity.Key, err error) {
+	keys := make([]identity.Key, len(writes))
+	for i := range writes {
+		keys[i] = writes[i].Identity
+	}
+	hashes := make([]store.HashWrite, len(writes))
+	var replaced []store.HashWrite
+	for i, name := range identity.Names(prefix, keys) {
+		hashes[i] = store.HashWrite{Name: name, Mode: store.Raise, Groups: planner.Plan(writes[i].Caps).groups, Fence: writes[i].Fence}
+		if writes[i].Replace {
+			hashes[i].Mode = store.Overwrite
+			replaced = append(replaced, hashes[i])
+		}
+	}
+	// Once this has passed the fence no earlier write can land, so what is read next is complete.
+	err = s.hashes.WriteHashes(ctx, hashes)
+	if wrong, ok := errors.AsType[*store.WrongTypeError](err); ok {
+		skipped = identity.Named(prefix, wrong.Names)
+	} else if err != nil {
+		return nil, err
+	}
+	return skipped, s.deleteUnplanned(ctx, planner.snapshot, replaced)
+}
+
+// deleteUnplanned deletes the catalog's entries that are in some hashes, and not in their writes.
+func (s *State) deleteUnplanned(ctx context.Context, snapshot *catalog.Snapshot, written []store.HashWrite) error {
+	names := make([]string, len(written))
+	for i := range written {
+		names[i] = written[i].Name
+	}
+	return s.eachFields(ctx, names, func(hashes []listed) error {
+		var deletions []store.HashWrite
+		for _, h := range hashes {
+			w, planned := written[h.index], map[string]bool{}
+			for _, g := range w.Groups {
+				for _, field := range g.Fields {
+					planned[field] = true
+				}
+			}
+			unplanned := slices.DeleteFunc(slices.Clone(h.fields), func(field string) bool { return planned[field] || !snapshot.EverHad(catalog.Field(field)) })
+			// Each write is one call, during which the server does nothing else.
+			for fields := range slices.Chunk(unplanned, 1000) {
+				deletions = append(deletions, store.HashWrite{Name: w.Name, Mode: store.Overwrite, Groups: []store.Group{{Fields: fields}}, Fence: w.Fence})
+			}
+		}
+		return s.hashes.WriteHashes(ctx, deletions)
+	})
+}
