@@ -3,6 +3,7 @@ package capfireworker
 
 import (
 	"context"
+	"errors"
 	"strconv"
 
 	"example.com/capline/internal/engine/capfire"
@@ -35,7 +36,7 @@ func New(b *backends.Backends) (*kafka.Consumer, error) {
 		return nil, err
 	}
 	h := &handler{writer: capfire.New(b.Caps, b.Logs, b.Catalog, b.Metrics)}
-	return b.Kafka.Consumer(kafka.ConsumerConfig{Topic: stream.CapFires, Program: kafka.CapfireWorker, Handle: h.handle, Lineage: b.Lineage}), nil
+	return b.Kafka.Consumer(kafka.ConsumerConfig{Topic: stream.CapFires, Program: kafka.CapfireWorker, Handle: h.handle, Reasons: []event.Reason{WrongType}, Lineage: b.Lineage}), nil
 }
 
 type handler struct {
@@ -62,5 +63,21 @@ func (h *handler) handle(ctx context.Context, batch *kafka.Batch) error {
 		}
 		shares[i].Events = append(shares[i].Events, e)
 	}
-	return h.writer.Apply(ctx, shares)
+	err := h.writer.Apply(ctx, shares)
+	if skipped, ok := errors.AsType[*capfire.SkippedError](err); ok {
+		h.rejectSkipped(batch, skipped)
+		return nil
+	}
+	return err
+}
+
+// WrongType is why an event is set aside when its identity's key holds something other than cap state.
+const WrongType event.Reason = "wrong_type"
+
+func (h *handler) rejectSkipped(batch *kafka.Batch, skipped *capfire.SkippedError) {
+	for _, r := range batch.Records {
+		if e, err := h.decoder.Cap(r.Value, kafka.FormatOf(r)); err == nil && skipped.Names[e.Identity] != "" {
+			batch.Reject(r, &event.Rejection{Reason: WrongType, Detail: skipped.Names[e.Identity] + " is of the wrong type for cap state: delete it, and redrive"})
+		}
+	}
 }
