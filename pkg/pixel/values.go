@@ -3,6 +3,9 @@ package pixel
 import (
 	"slices"
 	"strings"
+
+	"example.com/capline/internal/support/absent"
+	"example.com/capline/internal/support/unescape"
 )
 
 // Path is where ingest serves the pixel.
@@ -55,10 +58,10 @@ func ParseURL(url string) (Values, error) {
 		return Values{}, ErrURLTooLong
 	}
 	values, complete := split(url)
-	for layers := 0; !complete && layers < maxEscapeLayers && strings.Contains(url, "%"); layers++ {
+	for layers := 0; !complete && layers < unescape.MaxLayers && strings.Contains(url, "%"); layers++ {
 		// Only when the URL makes no sense as it stands: otherwise an encoded page
 		// URL in another parameter could pass its own parameters off as ours.
-		url = unescape(url)
+		url = unescape.Percent(url)
 		var deeper Values
 		if deeper, complete = split(url); complete {
 			values = deeper
@@ -70,7 +73,7 @@ func ParseURL(url string) (Values, error) {
 // split reads the parameters of a URL. It is complete when it has a seller and a
 // package, and no separator is left inside a value that cannot hold one.
 func split(url string) (v Values, complete bool) {
-	url = repeatedly(url, unescapeMarkup)
+	url = unescape.Repeatedly(url, unescape.Markup)
 	url = strings.ReplaceAll(url, ";", "&")
 	// Each value is tested with Absent at most once, or a long one with many repeats after it would take seconds.
 	found := make([]*string, 0, 8)
@@ -86,7 +89,7 @@ func split(url string) (v Values, complete bool) {
 	}
 	complete = v.Seller != "" && v.Package != "" && !strings.Contains(v.Signature, "%26") && !strings.Contains(v.Token, "%26")
 
-	v.Seller = unescape(v.Seller)
+	v.Seller = unescape.Percent(v.Seller)
 	v.packageAsSent, v.Package = decodeText(v.Package)
 	_, v.ImpressionID = decodeText(v.ImpressionID)
 	_, v.IdempotencyKey = decodeText(v.IdempotencyKey)
@@ -94,9 +97,9 @@ func split(url string) (v Values, complete bool) {
 }
 
 func (v *Values) field(name string) *string {
-	if !isPlain(name) {
+	if !absent.IsPlain(name) {
 		// The first name follows the path, and others may follow the remains of "&amp;".
-		name = repeatedly(name, unescape)
+		name = unescape.Repeatedly(name, unescape.Percent)
 		name = strings.TrimFunc(name[strings.LastIndexAny(name, "?;#")+1:], isBlankOrPlus)
 	}
 	switch name {
@@ -120,6 +123,6 @@ func (v *Values) field(name string) *string {
 
 // decodeText decodes free text once, as a form does, and then for as long as it looks encoded.
 func decodeText(text string) (once, fully string) {
-	once = unescape(strings.ReplaceAll(text, "+", " "))
-	return once, repeatedly(once, unescape)
+	once = unescape.Percent(strings.ReplaceAll(text, "+", " "))
+	return once, unescape.Repeatedly(once, unescape.Percent)
 }
