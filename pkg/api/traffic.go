@@ -44,6 +44,6 @@ type Refusal struct {
 // Cause is why pixels were refused, and whose they were.
 type Cause struct {
 	Reason string `json:"reason"`
-	// Seller is "other" for one that has not sent a valid signature.
+	// Seller is "other" for one that is not registered and has not sent a valid signature.
 	Seller string `json:"seller"`
 }

@@ -25,7 +25,7 @@ func NewNonce(raw [8]byte) Nonce { return Nonce(hex.EncodeToString(raw[:])) }
 
 // Exposure is one impression, as the exposures topic holds it.
 type Exposure struct {
-	// ID is unique across sellers. Events with the same one are one impression.
+	// Events that agree in ID, Package and Nonce are one impression.
 	ID string
 	// At is when the impression happened, in Unix milliseconds.
 	At      int64
@@ -87,9 +87,18 @@ func (e *Exposure) CheckTime(produced time.Time, retention policy.Retention) err
 	case e.At/1000 > LastSecond: // A producer may have dated its record in the same wrong unit.
 		return &Rejection{InFuture, fmt.Sprintf("at is %d, after the year 9999: it is in Unix milliseconds", e.At)}
 	case age < -MaxClockSkew.Milliseconds():
-		return &Rejection{InFuture, fmt.Sprintf("at is %d, more than %.0f s after the event was produced: it is in Unix milliseconds", e.At, MaxClockSkew.Seconds())}
+		return &Rejection{InFuture, fmt.Sprintf("at is %d, more than %.0f s after the event was produced: it is in Unix milliseconds, and the producer's clock must be right", e.At, MaxClockSkew.Seconds())}
 	case age > time.Duration(retention).Milliseconds():
 		return &Rejection{TooOld, fmt.Sprintf("at is %d, more than %s (%s) before the event was produced: it is in Unix milliseconds", e.At, setting.Retention, retention)}
+	}
+	return nil
+}
+
+// CheckClock returns a *Rejection when the event is more than MaxAhead ahead of the clock of the
+// worker that reads it. CheckTime cannot tell, since the producer's clock dates the record too.
+func (e *Exposure) CheckClock(now time.Time) error {
+	if ahead := time.UnixMilli(e.At).Sub(now); ahead > MaxAhead {
+		return &Rejection{InFuture, fmt.Sprintf("at is %d, %s ahead of the worker's clock: the producer's clock is wrong", e.At, ahead.Round(time.Second))}
 	}
 	return nil
 }

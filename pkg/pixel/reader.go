@@ -23,7 +23,8 @@ const DefaultMaxTokenAge = 24 * time.Hour
 
 // Config says which tokens count. The zero Config has the defaults.
 type Config struct {
-	// Refuse a token that is older than this at the time of its impression. 0 is the default, not no limit.
+	// Refuse a token that is older than this at the time of its impression, unless its
+	// package's play window is longer: see [Reader.WithPlayWindows]. 0 is the default, not no limit.
 	MaxTokenAge time.Duration
 	// Refuse tokens from other countries than these, such as DE,FR. Default: accept all.
 	Countries []tmpx.Country
@@ -44,6 +45,8 @@ type Reader struct {
 	config   Config
 	packages *packages
 	tokens   *tokens
+	// playWindows may be nil.
+	playWindows PlayWindows
 }
 
 // NewReader returns a Reader that opens tokens with the given keys.
@@ -52,7 +55,7 @@ func NewReader(config Config, signatures Signatures, keys KeySource) (*Reader, e
 		return nil, err
 	}
 	config.MaxTokenAge = cmp.Or(config.MaxTokenAge, DefaultMaxTokenAge)
-	return &Reader{config, &packages{signatures, newCache[catalog.Ref](recentTags)}, &tokens{keys: keys, resolver: config.Identity.Resolver()}}, nil
+	return &Reader{config, &packages{signatures, newCache[catalog.Ref](recentTags)}, &tokens{keys: keys, resolver: config.Identity.Resolver()}, nil}, nil
 }
 
 // Exposure returns the exposure of a pixel that fired at the given time. It
@@ -70,7 +73,7 @@ func (r *Reader) Exposure(v Values, at time.Time) (e event.Exposure, err error) 
 		return e, refuse(event.TooOld, "the impression's time is before 1970")
 	}
 	if time.Until(at) > event.MaxClockSkew {
-		return e, refuse(event.InFuture, "the impression's time, %s, is in the future", at.UTC().Format(time.RFC3339))
+		return e, refuse(event.InFuture, "the impression's time, %s, is in the future: the clock or the time zone of whoever dated it is wrong", at.UTC().Format(time.RFC3339))
 	}
 
 	first, second := CleanBase64(v.Token), CleanBase64(v.Token2)
@@ -79,7 +82,7 @@ func (r *Reader) Exposure(v Values, at time.Time) (e event.Exposure, err error) 
 		if err != nil {
 			return e, err
 		}
-		if err := r.checkToken(token, at); err != nil {
+		if err := r.checkToken(token, e.Package, at); err != nil {
 			return e, err
 		}
 		e.Identities, e.Nonce, e.Country = token.identities, token.nonce, string(token.country)
@@ -100,10 +103,16 @@ func (r *Reader) Exposure(v Values, at time.Time) (e event.Exposure, err error) 
 	return e, nil
 }
 
-func (r *Reader) checkToken(token opened, at time.Time) error {
-	switch age := at.Sub(token.created); {
-	case age > r.config.MaxTokenAge:
-		return refuse(ExpiredToken, "the token was %s old at the time of the impression, and %s is %s", age.Round(time.Second), setting.MaxTokenAge, r.config.MaxTokenAge)
+func (r *Reader) checkToken(token opened, pkg catalog.Ref, at time.Time) error {
+	age, limit, limitName := at.Sub(token.created), r.config.MaxTokenAge, setting.MaxTokenAge
+	if age > limit && r.playWindows != nil {
+		if window := r.playWindows(pkg, at); window > limit {
+			limit, limitName = window, "the package's play_window"
+		}
+	}
+	switch {
+	case age > limit:
+		return refuse(ExpiredToken, "the token was %s old at the time of the impression, and %s is %s", age.Round(time.Second), limitName, limit)
 	case age < -event.MaxClockSkew:
 		return refuse(FutureToken, "the token was made %s after the impression: a clock or a time zone is wrong", -age.Round(time.Second))
 	case len(r.config.Countries) > 0 && !slices.Contains(r.config.Countries, token.country):

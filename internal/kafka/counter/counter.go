@@ -2,6 +2,7 @@
 package counter
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -78,13 +79,15 @@ func (c *Counter) Handle(ctx context.Context, batch *kafka.Batch) error {
 func (c *Counter) CountRecords(ctx context.Context, batch *kafka.Batch, filter func(arrived time.Time, at int64) bool) (Totals, error) {
 	exposures := make([]event.Exposure, 0, len(batch.Records))
 	records := make([]*kgo.Record, 0, len(batch.Records))
+	now := time.Now()
 	for _, r := range batch.Records {
+		produced := kafka.ProducedAt(r, now)
 		e, err := c.decoder.Exposure(r.Value, kafka.FormatOf(r))
 		if err == nil {
-			err = e.CheckTime(r.Timestamp, c.retention)
+			err = cmp.Or(e.CheckTime(produced, c.retention), e.CheckClock(now))
 		}
 		switch {
-		case filter != nil && !filter(r.Timestamp, e.At):
+		case filter != nil && !filter(produced, e.At):
 		case err != nil:
 			batch.Reject(r, err)
 		default:

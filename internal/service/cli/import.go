@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -12,9 +13,12 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"example.com/capline/internal/kafka"
 	"example.com/capline/internal/ops/playlog"
 	"example.com/capline/internal/service/settings"
+	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/pixel"
 	"example.com/capline/pkg/producer"
@@ -23,7 +27,7 @@ import (
 
 type importCommand struct {
 	File   string         `arg:"" help:"CSV, TSV or JSON Lines, plain or gzip. - is standard input."`
-	DryRun bool           `name:"dry-run" env:"-" help:"Check every row, and publish nothing. Needs no Kafka."`
+	DryRun bool           `name:"dry-run" env:"-" help:"Check every row, and publish nothing. Needs Kafka only for packages' play windows."`
 	Format playlog.Config `embed:""`
 
 	Keys    keyFile          `embed:""`
@@ -39,7 +43,14 @@ func (c *importCommand) Help() string {
 }
 
 func (c *importCommand) Run(ctx context.Context, term *Terminal) error {
-	importer, err := c.importer()
+	// It is set before any row is read. The settings are checked first, so that a mistake needs no Kafka to show.
+	var outline *kafka.Outline
+	importer, err := c.importer(func(pkg catalog.Ref, at time.Time) time.Duration {
+		if outline == nil {
+			return 0
+		}
+		return outline.PlayWindow(pkg, at)
+	})
 	if err != nil {
 		return err
 	}
@@ -56,12 +67,16 @@ func (c *importCommand) Run(ctx context.Context, term *Terminal) error {
 		source.Reader = file
 	}
 	var to playlog.Publisher = nowhere{}
-	if !c.DryRun {
-		cluster, err := kafka.Connect(ctx, c.Kafka.Config(), term.Log, nil)
-		if err != nil {
-			return err
-		}
+	cluster, err := kafka.Connect(ctx, c.Kafka.Config(), term.Log, nil)
+	if err == nil {
 		defer cluster.Close()
+		outline, err = readOutline(ctx, cluster)
+	}
+	unknownWindows := err
+	if err != nil && !c.DryRun && !errors.Is(err, kafka.ErrCatalogRefused) {
+		return err
+	}
+	if !c.DryRun {
 		exposures, err := producer.New(ctx, cluster.Cluster, c.History.Retention)
 		if err != nil {
 			return err
@@ -74,6 +89,9 @@ func (c *importCommand) Run(ctx context.Context, term *Terminal) error {
 	report, err := importer.Import(ctx, source, to, func(r playlog.Refusal) { source.aside(func() { out.refusal(r) }) })
 	source.progress.Finish()
 	out.end(importResult{report, c.DryRun, err == nil})
+	if unknownWindows != nil && report.Reasons[pixel.ExpiredToken] > 0 {
+		term.Remarkf("Rows that are refused as %s may be within their package's play window: %v", pixel.ExpiredToken, unknownWindows)
+	}
 	switch {
 	case err != nil && report.Imported > 0 && !c.DryRun:
 		return fmt.Errorf("%s: %w; importing the whole file again is safe", c.File, err)
@@ -85,7 +103,21 @@ func (c *importCommand) Run(ctx context.Context, term *Terminal) error {
 	return nil
 }
 
-func (c *importCommand) importer() (*playlog.Importer, error) {
+// readOutline returns the catalog's outline as it is now.
+func readOutline(ctx context.Context, cluster *kafka.Cluster) (*kafka.Outline, error) {
+	outline := cluster.Outline()
+	ctx, stop := context.WithTimeout(ctx, time.Minute)
+	defer stop()
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return outline.Follow(ctx) })
+	group.Go(func() error {
+		defer stop()
+		return outline.Sync(ctx, time.Now())
+	})
+	return outline, group.Wait()
+}
+
+func (c *importCommand) importer(windows pixel.PlayWindows) (*playlog.Importer, error) {
 	keys, err := tmpx.LoadKeyring(c.Keys.Path)
 	if err != nil {
 		return nil, err
@@ -95,7 +127,7 @@ func (c *importCommand) importer() (*playlog.Importer, error) {
 		return nil, err
 	}
 	c.Format.Retention = c.History.Retention
-	return playlog.New(c.Format, pixels)
+	return playlog.New(c.Format, pixels.WithPlayWindows(windows))
 }
 
 // nowhere is where a dry run publishes.

@@ -1,6 +1,6 @@
 // Package ingest takes pixels, over HTTP and from the pixels topic, and
-// publishes their exposures. It keeps no state and never touches Valkey, so any
-// number of instances can run.
+// publishes their exposures. It follows the catalog for packages' play windows. It keeps no
+// state and never touches Valkey, so any number of instances can run.
 package ingest
 
 import (
@@ -36,7 +36,7 @@ type Service struct {
 	listener *listener
 	kafka    *kafka.Cluster
 	keys     *tmpx.Keyring
-	reader   *pixel.Reader
+	opener   opener
 	metrics  *metrics
 	log      *zap.Logger
 }
@@ -57,7 +57,8 @@ func New(config Config, ln net.Listener, cluster *kafka.Cluster, log *zap.Logger
 	if err != nil {
 		return nil, err
 	}
-	return &Service{newListener(ln, config.MaxConnections, metrics), cluster, keys, reader, newMetrics(metrics), log}, nil
+	outline := cluster.Outline()
+	return &Service{newListener(ln, config.MaxConnections, metrics), cluster, keys, opener{reader, outline}, newMetrics(metrics, outline), log}, nil
 }
 
 // Ready is always nil. Pixels over HTTP need no consumer group, and while Kafka
@@ -84,8 +85,8 @@ func (s *Service) Run(ctx context.Context) error {
 	}
 	defer publisher.Close()
 
-	server := &server{reader: s.reader, writer: writer, metrics: s.metrics.forSource("http"), log: s.log}
-	topic := &topicReader{reader: s.reader, publisher: publisher, metrics: s.metrics.forSource("topic")}
+	server := &server{opener: s.opener, writer: writer, metrics: s.metrics.forSource("http"), log: s.log}
+	topic := &topicReader{opener: s.opener, publisher: publisher, metrics: s.metrics.forSource("topic")}
 	consumer := s.kafka.Consumer(kafka.ConsumerConfig{
 		Topic: stream.Pixels, Program: kafka.Ingest, Handle: topic.handle, Reasons: pixel.Reasons(), MaxBatch: topicBatch,
 	})
@@ -94,6 +95,7 @@ func (s *Service) Run(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return server.serve(ctx, s.listener) })
 	group.Go(func() error { return consumer.Run(ctx) })
+	group.Go(func() error { return s.opener.outline.Follow(ctx) })
 	s.keys.Watch(ctx, s.log)
 	return group.Wait()
 }

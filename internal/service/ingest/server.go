@@ -48,7 +48,7 @@ var (
 
 // server answers pixels over HTTP.
 type server struct {
-	reader  *pixel.Reader
+	opener  opener
 	writer  *writer
 	metrics *sourceMetrics
 	log     *zap.Logger
@@ -128,7 +128,7 @@ func (s *server) count(header *fasthttp.RequestHeader, target string) (event.Exp
 		values.IdempotencyKey = key
 	}
 	now := time.Now()
-	exposure, err := s.reader.Exposure(values, now)
+	exposure, err := s.opener.exposure(context.Background(), values, now, now)
 	if err != nil {
 		return exposure, err
 	}

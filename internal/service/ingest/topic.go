@@ -18,7 +18,7 @@ const topicBatch = 4096
 
 // topicReader turns records of the pixels topic into exposures.
 type topicReader struct {
-	reader    *pixel.Reader
+	opener    opener
 	publisher *stream.Publisher
 	metrics   *sourceMetrics
 	decoder   event.Decoder
@@ -28,8 +28,12 @@ type topicReader struct {
 func (t *topicReader) handle(ctx context.Context, batch *kafka.Batch) error {
 	exposures, errs := make([]event.Exposure, len(batch.Records)), make([]error, len(batch.Records))
 	records := make([]*kgo.Record, 0, len(batch.Records))
+	received := time.Now()
 	for i, r := range batch.Records {
-		if exposures[i], errs[i] = t.exposure(r); errs[i] != nil {
+		if exposures[i], errs[i] = t.exposure(ctx, r, received); errs[i] != nil {
+			if rejectionOf(errs[i]).Reason == Unavailable {
+				return errs[i]
+			}
 			batch.Reject(r, errs[i])
 			continue
 		}
@@ -46,7 +50,7 @@ func (t *topicReader) handle(ctx context.Context, batch *kafka.Batch) error {
 	return nil
 }
 
-func (t *topicReader) exposure(r *kgo.Record) (event.Exposure, error) {
+func (t *topicReader) exposure(ctx context.Context, r *kgo.Record, received time.Time) (event.Exposure, error) {
 	p, err := t.decoder.Pixel(r.Value, kafka.FormatOf(r))
 	if err != nil {
 		return event.Exposure{}, err
@@ -62,5 +66,5 @@ func (t *topicReader) exposure(r *kgo.Record) (event.Exposure, error) {
 		origin := kafka.OriginOf(r)
 		values.IdempotencyKey = fmt.Sprintf("%s/%d/%d", origin.Topic, origin.Partition, origin.Offset)
 	}
-	return t.reader.Exposure(values, time.UnixMilli(p.At))
+	return t.opener.exposure(ctx, values, time.UnixMilli(p.At), received)
 }

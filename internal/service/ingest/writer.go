@@ -88,7 +88,7 @@ func (w *writer) write(e *event.Exposure, now time.Time) error {
 		_ = w.client.Flush(w.ended)
 	}
 
-	d.deadline.Reset(ackTimeout)
+	d.deadline.Reset(ackTimeout - time.Since(now))
 	select {
 	case err := <-d.outcome:
 		d.deadline.Stop()

@@ -20,7 +20,7 @@ func (s Signatures) Validate() error { return pixel.Signatures(s).Validate() }
 
 // Tokens is the flags of pixel.Config.
 type Tokens struct {
-	MaxTokenAge time.Duration  `name:"max-token-age" default:"24h" help:"Refuse a token that is older than this at the time of its impression. 0 is the default, not no limit."`
+	MaxTokenAge time.Duration  `name:"max-token-age" default:"24h" help:"Refuse a token that is older than this at the time of its impression, unless its package's play window is longer. 0 is the default, not no limit."`
 	Countries   []tmpx.Country `name:"countries" help:"Refuse tokens from other countries than these, such as DE,FR. Default: accept all."`
 	Identity    Identity       `embed:""`
 }

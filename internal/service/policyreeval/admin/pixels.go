@@ -106,5 +106,5 @@ func (p pixelTools) check(r *request) (api.Verdict, error) {
 	if err := p.keys.Reload(); err != nil {
 		return api.Verdict{}, err
 	}
-	return ingest.Judge(p.reader, url, time.Now()), nil
+	return ingest.Judge(p.reader.WithPlayWindows(pixel.PlayWindowsIn(r.catalog)), url, time.Now()), nil
 }
