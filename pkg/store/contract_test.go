@@ -25,6 +25,7 @@ func testContract(t *testing.T, s store.Store) {
 		"each mode treats held fields as it says":                        modes,
 		"a hash takes thousands of fields":                               wideHash,
 		"a fence refuses earlier and late writes":                        fences,
+		"counters add up, within their bound":                            counters,
 		"everything expires":                                             expiry,
 		"a scan finds every name with its prefix":                        scan,
 	} {

@@ -14,17 +14,18 @@ import (
 type Memory struct {
 	now func() time.Time
 
-	mu      sync.Mutex
-	strings table[[]byte]
-	lists   table[[]string]
-	fences  table[string]
+	mu       sync.Mutex
+	strings  table[[]byte]
+	lists    table[[]string]
+	fences   table[string]
+	counters table[map[string]int64]
 	// hashes holds each field's expiry.
 	hashes map[string]map[string]int64
 }
 
 // NewMemory returns an empty store whose values expire by the given clock.
 func NewMemory(now func() time.Time) *Memory {
-	return &Memory{now: now, strings: table[[]byte]{}, lists: table[[]string]{}, fences: table[string]{}, hashes: map[string]map[string]int64{}}
+	return &Memory{now: now, strings: table[[]byte]{}, lists: table[[]string]{}, fences: table[string]{}, counters: table[map[string]int64]{}, hashes: map[string]map[string]int64{}}
 }
 
 type expiring[T any] struct {

@@ -42,6 +42,8 @@ type Store interface {
 	// Expiries returns when each field expires: 0 for one that is absent, and Never for one that does not.
 	Expiries(ctx context.Context, lookups []Lookup) ([][]int64, error)
 
+	Counters
+
 	// Scan passes on, in batches, every name with the prefix, some perhaps twice.
 	Scan(ctx context.Context, prefix string, found func(names []string)) error
 	// Lineage names the store's history. It changes when the store may have lost acknowledged writes.

@@ -4,17 +4,17 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"example.com/capline/internal/engine/tally"
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/seller"
 )
 
 type metrics struct {
-	unregistered *prometheus.CounterVec
-	fires        prometheus.Counter
+	unregistered     *prometheus.CounterVec
+	fires            prometheus.Counter
+	lastUnregistered []catalog.Ref
 }
-
-// unknownSeller stands for every seller without a package, so that events cannot make new label values.
-const unknownSeller = "unknown"
 
 func newMetrics(registerer prometheus.Registerer) metrics {
 	factory := promauto.With(registerer)
@@ -25,21 +25,23 @@ func newMetrics(registerer prometheus.Registerer) metrics {
 		}, []string{"seller"}),
 		fires: factory.NewCounter(prometheus.CounterOpts{Name: "capline_exposure_worker_fires_total", Help: "Cap fires published."}),
 	}
-	m.unregistered.WithLabelValues(unknownSeller)
+	m.unregistered.WithLabelValues(string(api.UnknownSeller))
 	return m
 }
 
-func (m metrics) countUnregistered(snapshot *catalog.Snapshot, packages []catalog.Ref) {
+func (m *metrics) countUnregistered(snapshot *catalog.Snapshot, packages []catalog.Ref) {
+	m.lastUnregistered = packages
 	bySeller := map[seller.URL]float64{}
 	for _, p := range packages {
 		bySeller[p.Seller]++
 	}
 	for url, n := range bySeller {
-		name := unknownSeller
-		for range snapshot.SellerPackages(url) {
-			name = string(url)
-			break
-		}
-		m.unregistered.WithLabelValues(name).Add(n)
+		m.unregistered.WithLabelValues(string(tally.SellerName(snapshot, url))).Add(n)
 	}
 }
+
+// Unregistered returns the package of each exposure of the last Count that the catalog never had.
+func (w *Worker) Unregistered() []catalog.Ref { return w.metrics.lastUnregistered }
+
+// Snapshot returns the newest catalog that the worker has.
+func (w *Worker) Snapshot() *catalog.Snapshot { return w.catalog.Snapshot() }

@@ -12,9 +12,11 @@ import (
 
 	"example.com/capline/internal/engine/count"
 	"example.com/capline/internal/engine/logformat"
+	"example.com/capline/internal/engine/tally"
 	"example.com/capline/internal/kafka"
 	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/policy"
+	"example.com/capline/pkg/seller"
 )
 
 // UnreadableLog is why an event is set aside when one of its logs cannot be decoded.
@@ -44,6 +46,8 @@ type Counter struct {
 	retention policy.Retention
 	decoder   event.Decoder
 	events    *prometheus.CounterVec
+	// sellers may be nil.
+	sellers *sellers
 }
 
 // New returns a counter. registerer may be nil.
@@ -64,21 +68,45 @@ func (c *Counter) observe(t Totals) {
 	c.events.WithLabelValues("dead_letter").Add(float64(t.Rejected))
 }
 
+// ShowSellers makes Handle add to each seller's tallies and metrics. CountRecords never does.
+func (c *Counter) ShowSellers(tallies *tally.Recorder, registerer prometheus.Registerer) {
+	c.sellers = newSellers(tallies, registerer)
+}
+
 // Handle is the kafka.Handler of the exposures topic.
 func (c *Counter) Handle(ctx context.Context, batch *kafka.Batch) error {
-	totals, err := c.CountRecords(ctx, batch, nil)
-	if err == nil {
-		c.observe(totals)
+	all, err := c.count(ctx, batch, nil)
+	if err != nil {
+		return err
 	}
-	return err
+	c.observe(totalsOf(all))
+	if c.sellers != nil {
+		c.sellers.show(c.worker.Snapshot(), batch, all, c.worker.Unregistered())
+	}
+	return nil
 }
 
 // CountRecords counts the events of a batch, and rejects the records that can
 // never succeed. If there is a filter, it passes over the records that fail it;
 // at is the impression's time, or zero if that cannot be read.
 func (c *Counter) CountRecords(ctx context.Context, batch *kafka.Batch, filter func(arrived time.Time, at int64) bool) (Totals, error) {
+	all, err := c.count(ctx, batch, filter)
+	return totalsOf(all), err
+}
+
+// handled is what became of one record.
+type handled struct {
+	record *kgo.Record
+	// seller is empty if the record could not be decoded.
+	seller seller.URL
+	// outcome is Unreadable for any record that was rejected.
+	outcome logformat.Outcome
+}
+
+func (c *Counter) count(ctx context.Context, batch *kafka.Batch, filter func(arrived time.Time, at int64) bool) ([]handled, error) {
 	exposures := make([]event.Exposure, 0, len(batch.Records))
-	records := make([]*kgo.Record, 0, len(batch.Records))
+	valid := make([]handled, 0, len(batch.Records))
+	var rejected []handled
 	now := time.Now()
 	for _, r := range batch.Records {
 		produced := kafka.ProducedAt(r, now)
@@ -90,14 +118,26 @@ func (c *Counter) CountRecords(ctx context.Context, batch *kafka.Batch, filter f
 		case filter != nil && !filter(produced, e.At):
 		case err != nil:
 			batch.Reject(r, err)
+			rejected = append(rejected, handled{r, e.Package.Seller, logformat.Unreadable})
 		default:
-			exposures, records = append(exposures, e), append(records, r)
+			exposures, valid = append(exposures, e), append(valid, handled{record: r, seller: e.Package.Seller})
 		}
 	}
 	outcomes, err := c.worker.Count(ctx, exposures)
-	var totals Totals
+	if err != nil {
+		return nil, err
+	}
 	for i, outcome := range outcomes {
-		switch outcome {
+		if valid[i].outcome = outcome; outcome == logformat.Unreadable {
+			batch.Reject(valid[i].record, &event.Rejection{Reason: UnreadableLog, Detail: logformat.ErrUnreadable.Error()})
+		}
+	}
+	return append(valid, rejected...), nil
+}
+
+func totalsOf(all []handled) (totals Totals) {
+	for _, h := range all {
+		switch h.outcome {
 		case logformat.Counted:
 			totals.Counted++
 		case logformat.Duplicate:
@@ -107,9 +147,8 @@ func (c *Counter) CountRecords(ctx context.Context, batch *kafka.Batch, filter f
 		case logformat.ContextOnly:
 			totals.ContextOnly++
 		case logformat.Unreadable:
-			batch.Reject(records[i], &event.Rejection{Reason: UnreadableLog, Detail: logformat.ErrUnreadable.Error()})
+			totals.Rejected++
 		}
 	}
-	totals.Rejected = int64(len(batch.Rejected))
-	return totals, err
+	return totals
 }

@@ -11,6 +11,7 @@ import (
 	"go.uber.org/zap"
 
 	"example.com/capline/internal/engine/logstore"
+	"example.com/capline/internal/engine/tally"
 	"example.com/capline/internal/kafka"
 	"example.com/capline/internal/service/settings"
 	"example.com/capline/pkg/capstate"
@@ -34,6 +35,7 @@ type Backends struct {
 	LogStore, CapStore store.Store
 	Logs               *logstore.Logs
 	Caps               *capstate.State
+	Tallies            *tally.Recorder
 
 	Log *zap.Logger
 	// Metrics may be nil.
@@ -62,6 +64,8 @@ func (p Pipeline) OpenWith(ctx context.Context, fallback store.Store, log *zap.L
 	}
 	b.Logs = logstore.New(b.LogStore, logstore.Config{Retention: p.History.Retention, ReplayWindow: p.ReplayWindow})
 	b.Caps = capstate.New(b.CapStore)
+	b.Tallies = tally.NewRecorder(b.LogStore, b.Logs.Retention(), log)
+	b.closers = append(b.closers, b.Tallies.Close)
 	return b, nil
 }
 

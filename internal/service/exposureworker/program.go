@@ -35,6 +35,7 @@ func New(b *backends.Backends) (*kafka.Consumer, error) {
 	if err != nil {
 		return nil, err
 	}
+	records.ShowSellers(b.Tallies, b.Metrics)
 	return b.Kafka.Consumer(kafka.ConsumerConfig{
 		Topic: stream.Exposures, Program: kafka.ExposureWorker, Handle: records.Handle,
 		Reasons: []event.Reason{counter.UnreadableLog}, Lineage: b.LogStore.Lineage,

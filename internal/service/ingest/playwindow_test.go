@@ -113,7 +113,9 @@ func refuseFetches(broker *kfake.Cluster) {
 		for _, topic := range request.(*kmsg.FetchRequest).Topics {
 			refused := kmsg.FetchResponseTopic{Topic: topic.Topic, TopicID: topic.TopicID}
 			for _, p := range topic.Partitions {
-				refused.Partitions = append(refused.Partitions, kmsg.FetchResponseTopicPartition{Partition: p.Partition, ErrorCode: kerr.TopicAuthorizationFailed.Code})
+				partition := kmsg.NewFetchResponseTopicPartition()
+				partition.Partition, partition.ErrorCode = p.Partition, kerr.TopicAuthorizationFailed.Code
+				refused.Partitions = append(refused.Partitions, partition)
 			}
 			response.Topics = append(response.Topics, refused)
 		}
