@@ -35,7 +35,9 @@ func TestOneWrongImpressionOrEntryFailsTheComparison(t *testing.T) {
 		}},
 		{"a lost entry", "1 entries are wrong", func() { valkey.Do("HDEL", caps, field) }},
 		{"an entry that is too long", "1 entries are wrong", func() { valkey.Do("HEXPIRE", caps, "3601", "FIELDS", "1", field) }},
-		{"a stale entry", "1 entries are wrong", func() { valkey.Do("HSETEX", caps, "EX", "3600", "FIELDS", "1", field+"-old", "1") }},
+		{"a stale entry", "1 entries are wrong", func() {
+			valkey.Do("HSETEX", caps, "EX", "3600", "FIELDS", "1", string(market(1).ref("c").Field()), "1")
+		}},
 		{"a lost pixel", "not on the topic", func() { r.load.note(&impression{Exposure: event.Exposure{ID: "lost"}, acknowledged: true}) }},
 	} {
 		check(t, r.compare(t.Context()))
