@@ -49,9 +49,15 @@ func TestTextBecomesTheTokenThatTheContractNames(t *testing.T) {
 		"pairid:" + base64.RawURLEncoding.EncodeToString(raw): raw,
 		"rampid:abc":                                          hashed("abc", 32),
 		"rampid_derived:abc":                                  hashed("abc", 48),
-		"publisher_first_party:site:42":                       hashed("site:42", 32),
+		"publisher_first_party:site:42":                       hashed("https://a.example/\nsite:42", 32),
+		"publisher_first_party:" + hex.EncodeToString(raw):    raw,
+		"rampid:" + maintainedRampID:                          hashed(maintainedRampID, 32),
+		"rampid_derived:" + derivedRampID:                     hashed(derivedRampID, 48),
+		"uid2:" + rawUID2:                                     hashed(rawUID2, 32),
+		"id5:ID5-" + own:                                      hashed("ID5-"+own, 32),
+		"pairid:100":                                          hashed("100", 32),
 	} {
-		if got, err := identity.ParseToken(text); err != nil || !bytes.Equal(got.Bytes, want) {
+		if got, err := identity.ParseTokenFrom("https://a.example/", text); err != nil || !bytes.Equal(got.Bytes, want) {
 			t.Errorf("%q: got %x, %v; want %x", text, got.Bytes, err, want)
 		}
 	}

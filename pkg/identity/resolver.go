@@ -29,29 +29,37 @@ func NewResolver(relyingParties ...string) Resolver {
 }
 
 // Keys returns the tokens' keys in the tokens' order, each once, and at most
-// MaxPerImpression of them. An all-zero token has no key, and neither has a
+// MaxPerImpression of them. A placeholder has no key, and neither has a
 // World ID of another relying party. A World ID may have two.
 func (r Resolver) Keys(tokens ...Token) []Key {
 	keys := make([]Key, 0, min(len(tokens), MaxPerImpression))
-	add := func(text []byte) {
-		sum := sha256.Sum256(text)
-		if key := Key(sum[:]); len(keys) < MaxPerImpression && !slices.Contains(keys, key) {
+	add := func(key Key) {
+		if len(keys) < MaxPerImpression && !key.IsPlaceholder() && !slices.Contains(keys, key) {
 			keys = append(keys, key)
 		}
 	}
 	for _, token := range tokens {
 		switch {
-		case len(token.Bytes) != token.Type.Size() || isZero(token.Bytes):
+		case len(token.Bytes) != token.Type.Size() || token.Type.Size() == 0 || token.holdsPlaceholderText():
 		case token.Type == WorldID:
 			for _, text := range r.worldIDSpellings(token.Bytes) {
-				add([]byte(text))
+				add(keyOfText([]byte(text)))
 			}
 		default:
-			var text [2 * maxTokenSize]byte
-			add(hex.AppendEncode(text[:0], token.Bytes))
+			add(keyOfToken(token.Bytes))
 		}
 	}
 	return keys
+}
+
+func keyOfToken(token []byte) Key {
+	var text [2 * maxTokenSize]byte
+	return keyOfText(hex.AppendEncode(text[:0], token))
+}
+
+func keyOfText(text []byte) Key {
+	sum := sha256.Sum256(text)
+	return Key(sum[:])
 }
 
 // worldIDSpellings gives the nullifier with and without its leading zeros,
