@@ -57,7 +57,7 @@ func hexDigits(text string) string {
 	return unwrap(text)
 }
 
-var hexSeparators = strings.NewReplacer("-", "", ":", "", " ", "", "_", "")
+var hexSeparators = strings.NewReplacer("-", "", ":", "", " ", "", "+", "", "_", "")
 
 func decodeHex(text string, size int) []byte {
 	if len(text) < 2*size {

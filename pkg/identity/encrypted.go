@@ -34,8 +34,6 @@ func (t Type) isEncrypted(text string) bool {
 	default:
 		return false
 	}
-	if len(text) < minEncrypted || !base64Text.MatchString(text) || strings.Trim(hexDigits(text), "0123456789abcdef") == "" {
-		return false
-	}
-	return len(text) > maxStable || strings.Contains(starts, text[:1])
+	fits := len(text) > maxStable || len(text) >= minEncrypted && strings.Contains(starts, text[:1])
+	return fits && base64Text.MatchString(text) && strings.Trim(hexDigits(text), "0123456789abcdef") != ""
 }

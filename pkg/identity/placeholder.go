@@ -34,7 +34,7 @@ func isPlaceholderText(text string) bool {
 		return raw == nil || isZero(raw)
 	}
 	text = hexDigits(unescape.Repeatedly(text, unescape.Percent))
-	return strings.Trim(text, "0-_:., ") == "" || slices.Contains(joinedOptOuts, wordSeparators.Replace(text))
+	return strings.Trim(text, "0-_:.,+ ") == "" || slices.Contains(joinedOptOuts, wordSeparators.Replace(text))
 }
 
 // isPlaceholderHash reports whether text spells a placeholder's SHA-256, whatever the size of its own type.

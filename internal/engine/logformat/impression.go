@@ -35,13 +35,13 @@ type Fact struct {
 
 func (i Impression) Fact() Fact { return Fact{i.At, i.ID, i.Package, i.Nonce} }
 
-// ImpressionOf reduces a valid exposure to what is stored.
+// ImpressionOf reduces a valid exposure to what is stored. A placeholder's key counts as never sent.
 func ImpressionOf(e *event.Exposure) Impression {
 	i := Impression{
 		At:         e.At,
 		ID:         ImpressionID(xxh3.HashString(e.ID)),
 		Package:    e.Package.Fingerprint(),
-		Identities: identity.NewSet(e.Identities...),
+		Identities: identity.NewSet(e.Identities...).Without(identity.Key.IsPlaceholder),
 	}
 	if e.Nonce != "" {
 		i.Nonce = NonceHash(max(1, xxh3.HashString(string(e.Nonce))>>16))
@@ -60,7 +60,7 @@ const (
 	Duplicate
 	// ReusedToken came too long after the earliest impression with its nonce.
 	ReusedToken
-	// ContextOnly has no identity, or only erased or blocked ones. It is delivery, and caps nobody.
+	// ContextOnly has no identity, or only placeholders and erased or blocked ones. It is delivery, and caps nobody.
 	ContextOnly
 	// Unreadable is missing from one of its logs, which is in a format that this release does not know.
 	Unreadable

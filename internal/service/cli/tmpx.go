@@ -19,7 +19,8 @@ type tmpxCommand struct {
 }
 
 type tmpxEncodeCommand struct {
-	Identities []string     `arg:"" sep:"none" help:"Identities as type:token, such as rampid:abc."`
+	Identities []string `arg:"" sep:"none" help:"Identities as type:token, such as rampid:abc."`
+	sellerFlag `embed:""`
 	Keys       keyFile      `embed:""`
 	Kid        string       `env:"-" help:"Key to seal with. Default: the newest."`
 	Country    tmpx.Country `env:"-" default:"US" help:"The token's country."`
@@ -44,9 +45,9 @@ func (c *tmpxEncodeCommand) Run(term *Terminal) error {
 	}
 	plain := tmpx.NewPlaintext(orNow(c.At), c.Country)
 	for i, text := range c.Identities {
-		token, err := identity.ParseToken(text)
+		token, err := identity.ParseTokenFrom(c.Seller, text)
 		if err != nil {
-			return fmt.Errorf("identity %d: %w", i+1, err)
+			return fmt.Errorf("identity %d: %w", i+1, explainNoSeller(err))
 		}
 		plain.Identities = append(plain.Identities, token)
 	}

@@ -25,12 +25,17 @@ func (s *Service) answer(ctx context.Context, r *trustedmatch.Request) (*trusted
 	if err := s.check(r); err != nil {
 		return nil, r.Fail(trustedmatch.InvalidRequest, err.Error())
 	}
-	tokens := s.resolve(r.Identities)
-	eligible, err := s.uncapped(ctx, identity.Resolver{}.Keys(tokens...), s.candidates.of(s.catalog.Snapshot(), url, r.PackageIDs))
+	snapshot := s.catalog.Snapshot()
+	user, packages := s.resolve(snapshot, url, r.Identities), s.candidates.of(snapshot, url, r.PackageIDs)
+	if len(user.keys) == 0 && !s.config.ServeUnidentified {
+		// Nothing could count this user's impressions, so no cap would ever hold.
+		packages = withoutPolicy(snapshot, packages)
+	}
+	eligible, err := s.uncapped(ctx, user.keys, packages)
 	if err != nil {
 		return nil, err
 	}
-	chunks, err := s.seal(tokens)
+	chunks, err := s.seal(user.tokens, func(t identity.Type) { s.countUnusable(snapshot, url, t, noRoom) })
 	if err != nil {
 		return nil, err
 	}
@@ -63,26 +68,6 @@ func (s *Service) check(r *trustedmatch.Request) error {
 	return nil
 }
 
-// resolve returns the tokens that are identities, each once, in order of priority.
-func (s *Service) resolve(identities []trustedmatch.Identity) []identity.Token {
-	var tokens []identity.Token
-	for _, id := range identities {
-		// A World ID cannot be verified here, and a TMPX token has no type for "other".
-		t, err := identity.ParseType(id.Type)
-		if err != nil || t == identity.WorldID {
-			continue
-		}
-		// An all-zero token, or a repeated one, adds no key.
-		if token, err := t.Token(id.Token); err == nil && len(identity.Resolver{}.Keys(append(tokens, token)...)) > len(tokens) {
-			tokens = append(tokens, token)
-		}
-	}
-	slices.SortStableFunc(tokens, func(a, b identity.Token) int {
-		return slices.Index(s.config.Priority, a.Type) - slices.Index(s.config.Priority, b.Type)
-	})
-	return tokens
-}
-
 // readTimeout is far longer than a router waits, which is about 50 ms. It keeps
 // requests from piling up behind a store that has frozen.
 const readTimeout = time.Second
@@ -104,8 +89,8 @@ func (s *Service) uncapped(ctx context.Context, keys []identity.Key, packages []
 	return ids, nil
 }
 
-// seal puts as many of the tokens as fit into the provider's slots.
-func (s *Service) seal(tokens []identity.Token) ([]trustedmatch.Chunk, error) {
+// seal puts as many of the tokens as fit into the provider's slots, and passes the others' types to leftOut.
+func (s *Service) seal(tokens []identity.Token, leftOut func(identity.Type)) ([]trustedmatch.Chunk, error) {
 	if len(tokens) == 0 {
 		return nil, nil
 	}
@@ -114,6 +99,7 @@ func (s *Service) seal(tokens []identity.Token) ([]trustedmatch.Chunk, error) {
 	for _, token := range tokens {
 		if plain.Identities = append(plain.Identities, token); key.SealedLength(plain) > len(s.config.Slots)*tmpx.SlotSize {
 			plain.Identities = plain.Identities[:len(plain.Identities)-1] // A smaller one may still fit.
+			leftOut(token.Type)
 		}
 	}
 	sealed, err := key.Seal(plain)

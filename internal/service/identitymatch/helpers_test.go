@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/zap"
 
 	"example.com/capline/internal/service/identitymatch"
@@ -66,6 +67,7 @@ type provider struct {
 	service  *identitymatch.Service
 	client   *http.Client
 	store    *flakyStore
+	metrics  *prometheus.Registry
 	snapshot atomic.Pointer[catalog.Snapshot]
 }
 
@@ -88,14 +90,14 @@ func writeFile(t testing.TB, text []byte) string {
 }
 
 func start(t testing.TB, config identitymatch.Config) *provider {
-	p := &provider{t: t, client: &http.Client{Transport: &http.Transport{}}, store: &flakyStore{Memory: store.NewMemory(time.Now)}}
+	p := &provider{t: t, metrics: prometheus.NewRegistry(), client: &http.Client{Transport: &http.Transport{}}, store: &flakyStore{Memory: store.NewMemory(time.Now)}}
 	p.register(ads, policy.Active, "a", "b")
 	p.register(ads, policy.Paused, "paused")
 	p.register(other, policy.Active, "a", "c")
 
 	listener := must.Get(net.Listen("tcp", "127.0.0.1:0"))
 	config.Token, config.Keys = cmp.Or(config.Token, bearer[len("Bearer "):]), writeFile(t, must.Get(json.Marshal(keys.ForIdentityAgent())))
-	p.url, p.service = "http://"+listener.Addr().String(), must.Get(identitymatch.New(config, listener, p, capstate.New(p.store), zap.NewNop(), nil))
+	p.url, p.service = "http://"+listener.Addr().String(), must.Get(identitymatch.New(config, listener, p, capstate.New(p.store), zap.NewNop(), p.metrics))
 	done := make(chan error)
 	go func() { done <- p.service.Run(t.Context()) }()
 	t.Cleanup(func() {

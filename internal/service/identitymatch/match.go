@@ -44,6 +44,7 @@ type Service struct {
 	// outages keeps an outage from being logged once for each request.
 	outages  rate.Sometimes
 	requests *prometheus.CounterVec
+	unusable *prometheus.CounterVec
 	duration prometheus.Observer
 }
 
@@ -63,6 +64,10 @@ func New(config Config, ln net.Listener, catalog Catalog, caps *capstate.State, 
 		requests: promauto.With(metrics).NewCounterVec(prometheus.CounterOpts{
 			Name: "capline_match_requests_total", Help: "Requests by result: ok, invalid_request, unauthorized, malformed or unavailable.",
 		}, []string{"result"}),
+		unusable: promauto.With(metrics).NewCounterVec(prometheus.CounterOpts{
+			Name: "capline_match_unusable_identities_total",
+			Help: "Identities in requests for which no impression will count, by reason: placeholder, encrypted, blocked, unsupported or no_room.",
+		}, []string{"seller", "type", "reason"}),
 		duration: promauto.With(metrics).NewHistogram(prometheus.HistogramOpts{
 			Name: "capline_match_request_seconds", Help: "Time to answer a request.", Buckets: prometheus.ExponentialBuckets(0.0002, 2, 13),
 		}),
