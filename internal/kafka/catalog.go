@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"go.uber.org/zap"
+	"golang.org/x/sync/semaphore"
 
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
@@ -24,10 +25,13 @@ type Catalog struct {
 	client  *kgo.Client
 	latest  atomic.Pointer[published]
 	stopped chan struct{}
+	reading *semaphore.Weighted
 }
 
 type published struct {
 	snapshot *catalog.Snapshot
+	// digests has one for each of the snapshot's revisions.
+	digests []digest
 	// superseded is closed once there is a newer snapshot.
 	superseded chan struct{}
 }
@@ -44,8 +48,8 @@ func (c *Cluster) Catalog(ctx context.Context) (*Catalog, error) {
 	if err != nil {
 		return nil, err
 	}
-	feed := &Catalog{cluster: c, client: client, stopped: make(chan struct{})}
-	feed.latest.Store(&published{&catalog.Snapshot{}, make(chan struct{})})
+	feed := &Catalog{cluster: c, client: client, stopped: make(chan struct{}), reading: semaphore.NewWeighted(1)}
+	feed.latest.Store(&published{&catalog.Snapshot{}, nil, make(chan struct{})})
 	go feed.follow(context.WithoutCancel(ctx))
 	if _, err := feed.Sync(ctx); err != nil {
 		feed.Close()
@@ -78,7 +82,7 @@ func (c *Catalog) follow(ctx context.Context) {
 			changes = append(changes, change)
 		}
 		if old := c.latest.Load(); len(changes) > 0 {
-			c.latest.Store(&published{old.snapshot.Apply(changes...), make(chan struct{})})
+			c.latest.Store(&published{old.snapshot.Apply(changes...), appendDigests(old.digests, changes), make(chan struct{})})
 			close(old.superseded)
 		}
 	}
@@ -174,20 +178,4 @@ func (c *Catalog) Append(ctx context.Context, changes ...catalog.Change) (catalo
 	revision := catalog.Revision(records[len(records)-1].Offset + 1)
 	_, err := c.Await(ctx, revision)
 	return revision, err
-}
-
-// History returns the changes with revisions above after and up to last, oldest first.
-func (c *Catalog) History(ctx context.Context, after, last catalog.Revision) ([]catalog.Change, error) {
-	var decoder event.Decoder
-	var changes []catalog.Change
-	wanted := Ranges{0: {int64(max(after, 0)), int64(min(last, c.Snapshot().Revision()))}}
-	err := c.cluster.Read(ctx, stream.PolicyChanges, wanted, func(_ context.Context, batch *Batch) error {
-		for _, r := range batch.Records {
-			if change, err := ChangeOf(&decoder, r); err == nil {
-				changes = append(changes, change)
-			}
-		}
-		return nil
-	})
-	return changes, err
 }

@@ -23,6 +23,9 @@ import (
 // MaxSize is the largest catalog, in bytes: about 500,000 packages with two labels each.
 const MaxSize = 64 << 20
 
+// maxProblems is how many are found before the rest of a file is left unread.
+const maxProblems = 1000
+
 // Problem is something to mend at one line of a file.
 type Problem struct { //nolint:errname // A warning is one too.
 	Line int `json:"line"`
@@ -47,6 +50,9 @@ type Source struct {
 
 	// nodes holds the node of each of File's policies and packages.
 	nodes map[Section][]*yaml.Node
+	// seen holds the same nodes. repeats counts those that an alias lists again, each of which Check will refuse.
+	seen    map[*yaml.Node]bool
+	repeats int
 }
 
 // Read reads and checks a catalog in YAML or JSON, in UTF-8 or in UTF-16 with a
@@ -64,16 +70,21 @@ func Read(r io.Reader, retention policy.Retention) (*Source, error) {
 	case !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0:
 		return nil, errors.New("the file is not UTF-8 text: save it as UTF-8")
 	}
-	s := &Source{File: api.File{Version: api.FileVersion, Policies: []api.Policy{}, Packages: []catalog.Package{}}, nodes: map[Section][]*yaml.Node{}}
+	s := &Source{File: api.File{Version: api.FileVersion, Policies: []api.Policy{}, Packages: []catalog.Package{}}, nodes: map[Section][]*yaml.Node{}, seen: map[*yaml.Node]bool{}}
 	if root := parseJSON(text); root != nil {
 		s.readDocument(root)
 	} else if err := s.readYAML(text); err != nil {
 		return nil, err
 	}
+	unread := s.givenUp()
 	for _, fault := range Check(s.File, &catalog.Snapshot{}, retention) {
 		s.note(s.nodes[fault.Section][fault.Index], fault.Err)
 	}
 	slices.SortStableFunc(s.Problems, func(a, b Problem) int { return cmp.Compare(a.Line, b.Line) })
+	if unread {
+		last := s.Problems[len(s.Problems)-1].Line
+		s.Problems = append(s.Problems, problemAt(last, "", fmt.Sprintf("after %d problems, the rest of the file was not read", maxProblems)))
+	}
 	s.warn()
 	return s, nil
 }
@@ -101,21 +112,38 @@ func (s *Source) note(item *yaml.Node, err error) {
 	s.Problems = append(s.Problems, problem)
 }
 
+// readYAML measures every document before it reads one: an alias can refer to an earlier document.
 func (s *Source) readYAML(text []byte) error {
+	var roots []*yaml.Node
+	anchors, size := anchorSizes{}, 0
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var document yaml.Node
-		switch err := decoder.Decode(&document); {
-		case errors.Is(err, io.EOF):
-			return nil
-		case err != nil:
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err != nil {
 			return explainSyntax(text, err)
 		}
-		s.readDocument(document.Content[0])
+		root := document.Content[0]
+		if size += anchors.expandedSize(root); size > maxExpanded {
+			return errAliases
+		}
+		if !isNull(root) {
+			roots = append(roots, root)
+		}
 	}
+	for _, root := range roots {
+		s.readDocument(root)
+	}
+	return nil
 }
 
+// givenUp reports whether so much is wrong that reading on would only cost memory.
+func (s *Source) givenUp() bool { return len(s.Problems)+s.repeats >= maxProblems }
+
 func (s *Source) readDocument(root *yaml.Node) {
-	if isNull(root) {
+	if isNull(root) || s.givenUp() {
 		return
 	}
 	top, err := readMapping(root, "the file", "version", "policies", "packages", "$schema")
@@ -135,6 +163,9 @@ func (s *Source) readDocument(root *yaml.Node) {
 
 func readItems[T any](s *Source, into []T, section Section, nodes []*yaml.Node, read func(*yaml.Node) (T, error)) []T {
 	for _, node := range nodes {
+		if s.givenUp() {
+			break
+		}
 		if node = resolve(node); isNull(node) {
 			continue
 		}
@@ -143,6 +174,10 @@ func readItems[T any](s *Source, into []T, section Section, nodes []*yaml.Node, 
 			s.note(node, err)
 			continue
 		}
+		if s.seen[node] {
+			s.repeats++
+		}
+		s.seen[node] = true
 		into, s.nodes[section] = append(into, item), append(s.nodes[section], node)
 	}
 	return into

@@ -83,7 +83,9 @@ type batch struct {
 // it came. Importing the file again is safe: a row has the same id each time.
 func (im *Importer) Import(ctx context.Context, source io.Reader, to Publisher, refused func(Refusal)) (Report, error) {
 	report := Report{Reasons: map[event.Reason]int64{}}
-	lines, err := openLines(source, im.charset)
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	lines, err := openLines(ctx, source, im.charset)
 	if err != nil {
 		return report, err
 	}
@@ -92,8 +94,6 @@ func (im *Importer) Import(ctx context.Context, source io.Reader, to Publisher, 
 		return report, err
 	}
 
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
 	// Two batches to a core keep it busy while one of them waits for Kafka.
 	inOrder := make(chan *batch, 2*runtime.GOMAXPROCS(0))
 	var interrupted error

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"compress/gzip"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -34,11 +35,24 @@ type lines struct {
 	// scanned describes the scanner's last line, and dropping the one that it is in.
 	scanned  line
 	dropping bool
+	// searched is how many bytes of that line are known to hold no line break.
+	searched int
 }
 
-func openLines(file io.Reader, charset encoding.Encoding) (*lines, error) {
+// untilDone returns a reader that fails as soon as ctx ends, even in a read that waits for input. ctx must end.
+func untilDone(ctx context.Context, source io.Reader) io.Reader {
+	reader, writer := io.Pipe()
+	context.AfterFunc(ctx, func() { writer.CloseWithError(context.Cause(ctx)) })
+	go func() {
+		_, err := io.Copy(writer, source)
+		writer.CloseWithError(err)
+	}()
+	return reader
+}
+
+func openLines(ctx context.Context, file io.Reader, charset encoding.Encoding) (*lines, error) {
 	const bufferSize = 64 << 10
-	buffered := bufio.NewReaderSize(file, bufferSize)
+	buffered := bufio.NewReaderSize(untilDone(ctx, file), bufferSize)
 	file = buffered
 	switch start, err := buffered.Peek(4); {
 	case err != nil && !errors.Is(err, io.EOF):
@@ -47,6 +61,7 @@ func openLines(file io.Reader, charset encoding.Encoding) (*lines, error) {
 		if file, err = gzip.NewReader(file); err != nil {
 			return nil, fmt.Errorf("the gzip file is damaged: %w", err)
 		}
+		file = untilDone(ctx, file) // One buffer can unpack to 64 MB.
 	case bytes.Equal(start, []byte("PK\x03\x04")), bytes.Equal(start, []byte("\xd0\xcf\x11\xe0")):
 		return nil, errors.New("this is a workbook or a zip archive: save or unpack it as CSV")
 	}
@@ -58,7 +73,11 @@ func openLines(file io.Reader, charset encoding.Encoding) (*lines, error) {
 
 // split ends a line at LF, CRLF or a lone CR.
 func (l *lines) split(data []byte, atEOF bool) (advance int, token []byte, err error) {
-	end := bytes.IndexAny(data, "\r\n")
+	end := bytes.IndexAny(data[l.searched:], "\r\n")
+	if end >= 0 {
+		end += l.searched
+	}
+	l.searched = 0
 	switch {
 	case end >= 0 && bytes.HasPrefix(data[end:], []byte("\r\n")):
 		advance = end + 2
@@ -70,6 +89,7 @@ func (l *lines) split(data []byte, atEOF bool) (advance int, token []byte, err e
 		l.dropping = true
 		return len(data), nil, nil
 	default:
+		l.searched = max(0, len(data)-1) // The last byte may be the CR of a CRLF.
 		return 0, nil, nil
 	}
 	l.scanned = line{number: l.scanned.number + 1, tooLong: l.dropping || end > MaxRowSize, unended: advance == end}

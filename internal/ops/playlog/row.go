@@ -1,6 +1,7 @@
 package playlog
 
 import (
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
@@ -40,8 +41,9 @@ func (r *row) size() int {
 // digits: as a float, an id of 19 digits would lose the last three.
 func (r *row) readObject(columns *columns) (err error) {
 	text := strings.TrimSuffix(r.object, ",")
-	if !strings.HasPrefix(text, "{") || !gjson.Valid(text) {
-		return refuse(MalformedRow, "the line is not one JSON object")
+	// Not gjson.Valid, which has no limit on depth, and takes 100 MB of stack for a row of brackets.
+	if !strings.HasPrefix(text, "{") || !json.Valid([]byte(text)) {
+		return refuse(MalformedRow, "the line is not one JSON object, or is nested more than 10,000 deep")
 	}
 	const usualFields = 8
 	r.headings, r.cells = make([]heading, 0, usualFields), make([]string, 0, usualFields)

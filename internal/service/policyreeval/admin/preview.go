@@ -12,8 +12,8 @@ import (
 )
 
 func (s *Server) previewRoutes() {
-	handleLong(s, "POST /v1/preview", s.previewChanges, "exact")
-	handleLong(s, "POST /v1/catalog/preview", s.previewCatalog, "exact", "prune")
+	handleLong(s, "POST /v1/preview", inTurns(s.previewChanges), "exact")
+	handleLong(s, "POST /v1/catalog/preview", inTurns(s.previewCatalog), "exact", "prune")
 }
 
 func (s *Server) previewChanges(r *request, report func(done, total int64)) (api.Preview, error) {

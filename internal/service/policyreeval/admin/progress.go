@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"example.com/capline/internal/support/httpserve"
 	"example.com/capline/pkg/api"
 )
@@ -29,6 +31,26 @@ func handleLong[T any](s *Server, pattern string, answer func(r *request, report
 		}
 		return nil
 	})
+}
+
+// maxAtOnce is how many requests of one kind read users at once. More would only slow each other, and add up their memory.
+const maxAtOnce = 2
+
+// inTurns makes requests beyond maxAtOnce wait, in order. Exact ones have their
+// own queue, so that an estimate never waits for them.
+func inTurns[T any](answer func(*request, func(done, total int64)) (T, error)) func(*request, func(done, total int64)) (T, error) {
+	queues := map[bool]*semaphore.Weighted{false: semaphore.NewWeighted(maxAtOnce), true: semaphore.NewWeighted(maxAtOnce)}
+	return func(r *request, report func(done, total int64)) (none T, err error) {
+		exact, err := r.flag("exact")
+		if err == nil {
+			err = queues[exact].Acquire(r.Context(), 1)
+		}
+		if err != nil {
+			return none, err
+		}
+		defer queues[exact].Release(1)
+		return answer(r, report)
+	}
 }
 
 type lineWriter[T any] struct {

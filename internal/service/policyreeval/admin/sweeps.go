@@ -10,8 +10,11 @@ import (
 func (s *Server) sweepRoutes() {
 	handle(s, "GET /v1/sweeps", func(r *request) (api.SweepStatus, error) { return s.sweepStatus(r.Context()) })
 	handle(s, "POST /v1/repair", func(r *request) (api.Outcome, error) { return s.commit(r, catalog.Change{Kind: catalog.Repair}) })
+	audits := newAuditor(func(ctx context.Context, report func(api.Sweep)) (api.Sweep, error) {
+		return s.deps.Sweeps.Audit(ctx, report)
+	})
 	handleLong(s, "POST /v1/audit", func(r *request, report func(done, total int64)) (api.Sweep, error) {
-		return s.deps.Sweeps.Audit(r.Context(), func(p api.Sweep) { report(p.Done, p.Users) })
+		return audits.audit(r.Context(), report)
 	})
 }
 
