@@ -3,9 +3,11 @@ package adminclient
 import (
 	"context"
 	"net/http"
+	"net/url"
 	"strconv"
 
 	"example.com/capline/pkg/api"
+	"example.com/capline/pkg/seller"
 )
 
 // Inspect explains the caps of one user's identities, each a token such as
@@ -40,10 +42,29 @@ func (c *Client) Report(ctx context.Context, scope api.Scope, progress func(done
 		return api.Report{}, err
 	}
 	query := params("rows", strconv.FormatBool(scope.Rows))
-	for name, day := range map[string]*api.Date{"from": scope.From, "to": scope.To} {
+	setDays(query, scope.From, scope.To)
+	return callLong[api.Report](ctx, c, request{method: http.MethodGet, path: "/v1/reports/" + string(scope.Label), query: query}, progress)
+}
+
+func setDays(query url.Values, from, to *api.Date) {
+	for name, day := range map[string]*api.Date{"from": from, "to": to} {
 		if day != nil {
 			query.Set(name, day.String())
 		}
 	}
-	return callLong[api.Report](ctx, c, request{method: http.MethodGet, path: "/v1/reports/" + string(scope.Label), query: query}, progress)
+}
+
+// Tallies says by seller what did not count toward a cap. An empty seller is all of them, and a nil day is no bound.
+func (c *Client) Tallies(ctx context.Context, only seller.URL, from, to *api.Date) (api.Tallies, error) {
+	query := url.Values{}
+	if only != "" {
+		query.Set("seller_agent_url", string(only))
+	}
+	setDays(query, from, to)
+	return call[api.Tallies](ctx, c, request{method: http.MethodGet, path: "/v1/tallies", query: query})
+}
+
+// Outlook says what would become of an exposure, and counts nothing.
+func (c *Client) Outlook(ctx context.Context, exposure api.OutlookRequest) (api.Outlook, error) {
+	return call[api.Outlook](ctx, c, request{http.MethodPost, "/v1/pixel/outlook", nil, exposure})
 }

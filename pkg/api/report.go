@@ -32,6 +32,8 @@ type Report struct {
 	Sellers  []SellerDelivery  `json:"sellers"`
 	Packages []PackageDelivery `json:"packages"`
 	Days     []DayDelivery     `json:"days"`
+	// Tallies is for the sellers that have ever had the label. It covers all of their packages, and its days are in UTC.
+	Tallies []SellerTally `json:"tallies"`
 	// Rows is by day and then package. It is there only if the request asked for it.
 	Rows []Row `json:"rows,omitempty"`
 	// Notes are sentences that say what the figures mean.

@@ -223,6 +223,44 @@ paths:
           content:
             application/json: { schema: { $ref: "#/components/schemas/Report" } }
         default: { $ref: "#/components/responses/Error" }
+  /v1/tallies:
+    get:
+      operationId: tallies
+      summary: Say by seller what did not count toward a cap, and which packages are not registered.
+      parameters:
+        - $ref: "#/components/parameters/Seller"
+        - { name: from, in: query, description: "The first day, in UTC.", schema: { type: string, format: date } }
+        - { name: to, in: query, description: The last day., schema: { type: string, format: date } }
+      responses:
+        "200":
+          description: Both lists have the most events first.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [from, to, sellers, unregistered_packages, unregistered_packages_total]
+                properties:
+                  from: { type: string, format: date }
+                  to: { type: string, format: date }
+                  sellers: { type: array, items: { $ref: "#/components/schemas/SellerTally" } }
+                  unregistered_packages:
+                    type: array
+                    maxItems: 500
+                    items:
+                      type: object
+                      additionalProperties: false
+                      required: [seller_agent_url, package_id, events]
+                      properties:
+                        seller_agent_url: { type: string }
+                        package_id: { type: string }
+                        events: { type: integer }
+                        near:
+                          type: object
+                          description: The registered package that was probably meant. Only the first 20 have one.
+                          properties: { seller_agent_url: { type: string }, package_id: { type: string } }
+                  unregistered_packages_total: { type: integer }
+        default: { $ref: "#/components/responses/Error" }
   /v1/history:
     get:
       operationId: history
@@ -391,10 +429,44 @@ paths:
                 required: [url, registered]
                 properties: { url: { type: string }, registered: { type: boolean, description: The catalog has the package. } }
         default: { $ref: "#/components/responses/Error" }
+  /v1/pixel/outlook:
+    post:
+      operationId: outlook
+      summary: Say what the catalog and the logs would make of a pixel that the caller has opened, and count nothing.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [seller_agent_url, package_id, at, impression_id]
+              properties:
+                seller_agent_url: { type: string }
+                package_id: { type: string }
+                at: { type: string, format: date-time }
+                impression_id: { type: string }
+                identities: { type: array, items: { type: string, pattern: "^[0-9a-f]{32}$" } }
+                nonce: { type: string, pattern: "^[0-9a-f]{16}$" }
+      responses:
+        "200":
+          description: Its fate.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [fate, why]
+                properties:
+                  fate: { $ref: "#/components/schemas/Fate" }
+                  why: { type: string }
+                  notes: { type: array, items: { type: string } }
+                  play_window_seconds: { type: integer, description: The package's at that time. }
+        default: { $ref: "#/components/responses/Error" }
   /v1/pixel/check:
     post:
       operationId: checkPixel
-      summary: Say what ingest would do with a pixel, and count nothing.
+      summary: Say whether a pixel would count toward a cap, and count nothing.
       requestBody:
         required: true
         content:
@@ -408,11 +480,13 @@ paths:
               schema:
                 type: object
                 additionalProperties: false
-                required: [status, result, why]
+                required: [status, result, fate, why]
                 properties:
                   status: { type: integer }
                   result: { type: string }
+                  fate: { $ref: "#/components/schemas/Fate" }
                   why: { type: string }
+                  notes: { type: array, items: { type: string } }
                   seller_agent_url: { type: string }
                   package_id: { type: string }
                   impression_id: { type: string }
@@ -494,6 +568,23 @@ components:
         "fcap_keys": { "description": "The labels that its impressions count toward.", "type": "array", "maxItems": 64, "items": { "$ref": "#/components/schemas/Label" } }
         "play_window": { "description": "How long one answer may be played for, such as 4h for a stitched stream or 7d for a download. Default: the replay window.", "allOf": [{ "$ref": "#/components/schemas/Window" }] }
         "active": { "description": "False makes the package ineligible for everyone.", "type": "boolean", "default": true }
+    Fate:
+      type: string
+      description: What becomes of a pixel. Only `counts` counts toward a cap.
+      enum: [counts, refused, context_only, unregistered, no_policy, duplicate, reused_token, blocked, dead_letter, unknown]
+    SellerTally:
+      type: object
+      additionalProperties: false
+      required: [seller_agent_url, events, duplicates, reused_tokens, context_only, dead_letters, unregistered]
+      properties:
+        seller_agent_url: { type: string, description: "`unknown` stands for all sellers without a registered package." }
+        events: { type: integer, description: All that the workers read. }
+        duplicates: { type: integer }
+        reused_tokens: { type: integer }
+        context_only: { type: integer }
+        dead_letters: { type: integer }
+        unregistered: { type: integer, description: Events of a package that was not registered then. }
+        unusable_identities: { type: object, description: By type., additionalProperties: { type: integer } }
     Inspection:
       type: object
       additionalProperties: false
@@ -644,6 +735,10 @@ components:
                 required: [from, to, identities]
                 properties: { from: { type: integer }, to: { type: integer }, identities: { type: integer } }
             sellers: { type: array, items: { $ref: "#/components/schemas/Delivery" } }
+            tallies:
+              type: array
+              description: For each seller that has ever had the label, over all of its packages, by days in UTC.
+              items: { $ref: "#/components/schemas/SellerTally" }
             packages: { type: array, items: { $ref: "#/components/schemas/Delivery" } }
             days: { type: array, items: { $ref: "#/components/schemas/Delivery" } }
             rows: { type: array, items: { $ref: "#/components/schemas/Delivery" } }

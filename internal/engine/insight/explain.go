@@ -95,6 +95,9 @@ func (in *inspector) addNotes(retention policy.Retention) {
 	if in.unregistered > 0 {
 		note("Packages that are not registered have %s of this user. Those count toward no label until the package is registered, and then they do.", impressions(in.unregistered))
 	}
+	if reused := in.reusedNote(); reused != "" {
+		in.Notes = append(in.Notes, reused)
+	}
 	if !in.Stored.Agrees {
 		note("Stored cap state, which Identity Match answers from, differs from the rule. That is normal for a moment after an impression, " +
 			"and while a sweep runs. If it lasts, `capline reeval --all` repairs it.")

@@ -30,7 +30,30 @@ type Appended struct {
 // Append puts impressions into the index and then into their identities' logs, less the
 // identities that are erased, blocked or shared by strangers. Repeating it changes nothing.
 func (l *Logs) Append(ctx context.Context, snapshot *catalog.Snapshot, impressions []logformat.Impression) (*Appended, error) {
-	b := batch{Logs: l, limits: l.limits(snapshot), impressions: slices.Clone(impressions)}
+	b, w, err := l.prepare(ctx, snapshot, impressions)
+	if err != nil {
+		return nil, err
+	}
+	return w.Appended, b.write(ctx, w)
+}
+
+// Foresee returns the outcome that Append would give an impression now, and writes nothing.
+func (l *Logs) Foresee(ctx context.Context, snapshot *catalog.Snapshot, i logformat.Impression) (logformat.Outcome, error) {
+	b, w, err := l.prepare(ctx, snapshot, []logformat.Impression{i})
+	switch {
+	case err != nil:
+		return 0, err
+	case b.impressions[0].Identities == "":
+		return logformat.ContextOnly, nil
+	case len(w.Unreadable) > 0:
+		return logformat.Unreadable, nil
+	}
+	return w.Outcomes[0], nil
+}
+
+// prepare reads the impressions' logs, and works out what to store.
+func (l *Logs) prepare(ctx context.Context, snapshot *catalog.Snapshot, impressions []logformat.Impression) (*batch, writes, error) {
+	b := &batch{Logs: l, limits: l.limits(snapshot), impressions: slices.Clone(impressions)}
 	for n, i := range impressions {
 		b.impressions[n].Identities = logformat.Redact(snapshot, i.Identities, i.At)
 	}
@@ -39,12 +62,12 @@ func (l *Logs) Append(ctx context.Context, snapshot *catalog.Snapshot, impressio
 		names := identity.Names(logPrefix, groups.owners)
 		stored, err := l.store.Get(ctx, names)
 		if err != nil {
-			return nil, err
+			return nil, writes{}, err
 		}
 		known := len(b.shared)
 		w := b.merge(groups, names, stored)
 		if len(b.shared) == known {
-			return w.Appended, b.write(ctx, w)
+			return b, w, nil
 		}
 		for n := range b.impressions {
 			b.impressions[n].Identities = b.impressions[n].Identities.Without(func(key identity.Key) bool { return slices.Contains(b.shared, key) })

@@ -67,6 +67,9 @@ func New(s Store, config Config) *Logs {
 // Retention is how long the logs remember an impression.
 func (l *Logs) Retention() policy.Retention { return l.config.Retention }
 
+// ReplayWindow is how long a token counts on a package without a play window.
+func (l *Logs) ReplayWindow() time.Duration { return l.config.ReplayWindow }
+
 // Now is the time by the logs' clock.
 func (l *Logs) Now() time.Time { return l.config.Now() }
 

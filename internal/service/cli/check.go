@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -8,6 +9,7 @@ import (
 
 	"example.com/capline/internal/service/ingest"
 	"example.com/capline/internal/service/settings"
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/pixel"
 	"example.com/capline/pkg/tmpx"
 )
@@ -18,9 +20,17 @@ type checkCommand struct {
 	Keys       keyFile             `embed:""`
 	Signatures settings.Signatures `embed:""`
 	Pixel      settings.Tokens     `embed:""`
+	apiFlags   `embed:""`
 }
 
-func (c *checkCommand) Run(term *Terminal) error {
+func (c *checkCommand) Help() string {
+	return "With the address and token of the management API, it also looks at the catalog and the logs."
+}
+
+// lookTimeout lets a check give its own part of the answer soon, when the API is away.
+const lookTimeout = 10 * time.Second
+
+func (c *checkCommand) Run(ctx context.Context, term *Terminal) error {
 	ring, err := tmpx.LoadKeyring(c.Keys.Path)
 	if err != nil {
 		return err
@@ -29,9 +39,20 @@ func (c *checkCommand) Run(term *Terminal) error {
 	if err != nil {
 		return err
 	}
-	v := ingest.Judge(reader, c.URL, orNow(c.At))
+	v := ingest.Judge(reader, c.URL, orNow(c.At), func(exposure api.OutlookRequest) (api.Outlook, error) {
+		client, err := c.client()
+		if err != nil {
+			return api.Outlook{}, err
+		}
+		ctx, cancel := context.WithTimeout(ctx, lookTimeout)
+		defer cancel()
+		return client.Outlook(ctx, exposure)
+	})
 	err = show(term, v, func() {
 		rows := [][]string{{"answer", strconv.Itoa(v.Status) + " " + v.Result}, {"why", v.Why}}
+		for _, note := range v.Notes {
+			rows = append(rows, []string{"note", note})
+		}
 		for _, row := range [][]string{{"seller", string(v.Seller)}, {"package", string(v.Package)}, {"impression", v.ImpressionID}, {"country", v.Country}} {
 			if row[1] != "" {
 				rows = append(rows, row)

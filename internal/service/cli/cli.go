@@ -37,10 +37,11 @@ type root struct {
 	Inspect inspectCommand `cmd:"" group:"Explain" help:"Explain why a user is capped, or not."`
 	Preview previewCommand `cmd:"" group:"Explain" help:"Say whom a policy would cap or free, and change nothing."`
 	Report  reportCommand  `cmd:"" group:"Explain" help:"Show a label's delivery, reach, frequency and over-delivery."`
+	Sellers sellersCommand `cmd:"" group:"Explain" help:"Show by seller what did not count toward a cap, and which packages are not registered."`
 	History historyCommand `cmd:"" group:"Explain" help:"Show what changed and when, newest first."`
 
 	Tag   tagCommand   `cmd:"" group:"Pixels and keys" help:"Print a package's signed tracking URL, ready to traffic."`
-	Check checkCommand `cmd:"" group:"Pixels and keys" help:"Say what ingest would do with a pixel, and why. It counts nothing."`
+	Check checkCommand `cmd:"" group:"Pixels and keys" help:"Say whether a pixel would count toward a cap, and why. It counts nothing."`
 	Keys  keysCommand  `cmd:"" group:"Pixels and keys" help:"Make, publish and retire TMPX keys."`
 	TMPX  tmpxCommand  `cmd:"" group:"Pixels and keys" name:"tmpx" help:"Seal and open TMPX tokens."`
 

@@ -57,6 +57,10 @@ func showReport(term *Terminal, r api.Report) {
 		return []string{d.Day.String()}, d.Delivery
 	})
 	frequencyTable(term, r)
+	if len(r.Tallies) > 0 {
+		term.Printf("\nWhat did not count, over all of each seller's packages, by days in UTC:\n")
+		tallyTable(term, r.Tallies, mostRows)
+	}
 	term.Printf("\n")
 	for _, note := range r.Notes {
 		paragraph(term, "", note)

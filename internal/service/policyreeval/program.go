@@ -5,14 +5,17 @@ import (
 	"context"
 	"errors"
 	"net"
+	"slices"
 
 	"example.com/capline/internal/engine/insight"
 	"example.com/capline/internal/engine/sweep"
+	"example.com/capline/internal/engine/tally"
 	"example.com/capline/internal/service/app"
 	"example.com/capline/internal/service/backends"
 	"example.com/capline/internal/service/policyreeval/admin"
 	"example.com/capline/internal/service/policyreeval/sweeps"
 	"example.com/capline/internal/service/policyreeval/traffic"
+	"example.com/capline/pkg/store"
 )
 
 // Command is cmd/policy-reeval.
@@ -62,6 +65,8 @@ func (p *Program) Services(b *backends.Backends, listener net.Listener) ([]app.S
 	monitor := traffic.New(b.Kafka, p.Admin.Traffic.Source())
 	api, err := admin.New(p.Admin, admin.Dependencies{
 		Listener: listener, Catalog: b.Catalog, Retention: b.Logs.Retention(), Sweeps: sweeper, Traffic: monitor,
+		// Identity Match may have only the store of cap state, and keeps its tallies there.
+		Tallies: tally.Reader{Stores: slices.Compact([]store.Counters{b.LogStore, b.CapStore}), Retention: b.Logs.Retention()},
 		Insight: insight.NewReader(insight.Config{Rate: p.Admin.ReportRate}, b.Logs, b.Caps),
 	}, b.Log, b.Metrics)
 	return []app.Service{api, sweeper, monitor}, err

@@ -10,6 +10,7 @@ import (
 	"example.com/capline/internal/service/settings"
 	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
+	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/pixel"
 	"example.com/capline/pkg/tmpx"
 )
@@ -54,7 +55,14 @@ func newPixelTools(config PixelConfig) (tools pixelTools, err error) {
 func (s *Server) pixelRoutes() {
 	handle(s, "GET /v1/pixel", func(*request) (api.PixelTools, error) { return s.pixels.PixelTools, nil })
 	handle(s, "POST /v1/pixel/tag", s.pixels.tag)
-	handle(s, "POST /v1/pixel/check", s.pixels.check)
+	handle(s, "POST /v1/pixel/check", s.check)
+	handle(s, "POST /v1/pixel/outlook", func(r *request) (api.Outlook, error) {
+		body, err := decode[api.OutlookRequest](r)
+		if err != nil {
+			return api.Outlook{}, err
+		}
+		return s.outlook(r, body)
+	})
 }
 
 func notConfigured(problem string) error {
@@ -90,7 +98,8 @@ func (p pixelTools) tag(r *request) (api.Tag, error) {
 	return tag, nil
 }
 
-func (p pixelTools) check(r *request) (api.Verdict, error) {
+func (s *Server) check(r *request) (api.Verdict, error) {
+	p := s.pixels
 	if p.CheckProblem != "" {
 		return api.Verdict{}, notConfigured(p.CheckProblem)
 	}
@@ -106,5 +115,13 @@ func (p pixelTools) check(r *request) (api.Verdict, error) {
 	if err := p.keys.Reload(); err != nil {
 		return api.Verdict{}, err
 	}
-	return ingest.Judge(p.reader.WithPlayWindows(pixel.PlayWindowsIn(r.catalog)), url, time.Now()), nil
+	return ingest.Judge(p.reader, url, time.Now(), func(q api.OutlookRequest) (api.Outlook, error) { return s.outlook(r, q) }), nil
+}
+
+func (s *Server) outlook(r *request, q api.OutlookRequest) (api.Outlook, error) {
+	e := event.Exposure{ID: q.ImpressionID, At: q.At.UnixMilli(), Package: q.Ref, Identities: q.Identities, Nonce: event.Nonce(q.Nonce)}
+	if err := e.Validate(); err != nil {
+		return api.Outlook{}, &api.Error{Status: http.StatusBadRequest, Problem: api.Problem{Message: err.Error()}}
+	}
+	return s.deps.Insight.Outlook(r.Context(), r.catalog, &e), nil
 }

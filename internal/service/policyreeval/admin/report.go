@@ -36,8 +36,12 @@ func (s *Server) report(r *request, report func(done, total int64)) (api.Report,
 	}
 	slices.Reverse(policies)
 	found, err := s.deps.Insight.Report(r.Context(), r.catalog, api.Scope{Label: label, From: from, To: to, Rows: rows}, policies, report)
+	if err != nil {
+		return api.Report{}, err
+	}
 	if found.Policy != nil {
 		found.Description = found.Policy.Describe()
 	}
+	err = s.addTallies(r, &found)
 	return found, err
 }

@@ -19,6 +19,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"example.com/capline/internal/engine/insight"
+	"example.com/capline/internal/engine/tally"
 	"example.com/capline/internal/kafka"
 	"example.com/capline/internal/service/policyreeval/console"
 	"example.com/capline/internal/service/policyreeval/sweeps"
@@ -59,6 +60,7 @@ type Dependencies struct {
 	Traffic   *traffic.Monitor
 	Sweeps    *sweeps.Service
 	Insight   *insight.Reader
+	Tallies   tally.Reader
 	Retention policy.Retention
 }
 
@@ -110,6 +112,7 @@ func New(config Config, deps Dependencies, log *zap.Logger, metrics prometheus.R
 	s.inspectRoute()
 	s.previewRoutes()
 	s.reportRoute()
+	s.talliesRoute()
 	return s, nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"example.com/capline/internal/service/app"
 	"example.com/capline/internal/service/dev"
@@ -112,6 +113,10 @@ func TestATagFromTheAPIPassesItsCheck(t *testing.T) {
 	fired := strings.Replace(tag.URL, "{PACKAGE_ID}", "pkg-42", 1) + "&tmpx=" + p.match("abc").Chunks[0].Value
 	p.expect("POST /v1/pixel/check", fmt.Sprintf(`{"url":%q}`, fired), 200, `"result":"accepted"`)
 	p.expect("POST /v1/pixel/check", fmt.Sprintf(`{"url":%q}`, strings.Replace(fired, "seller-a", "seller-b", 1)), 200, `"status":403`)
+	p.expect("POST /v1/pixel/outlook", `{"seller_agent_url":"seller-a.example","package_id":"pkg42","impression_id":"1","at":"`+time.Now().Format(time.RFC3339)+`"}`, 200, `"fate":"unregistered"`)
+	p.expect("POST /v1/pixel/outlook", `{"seller_agent_url":"seller-a.example","package_id":"pkg42"}`, 400, "impression_id")
+	p.expect("GET /v1/tallies", "", 200, `"sellers":[]`)
+	p.expect("GET /v1/tallies?from=2027-01-02&to=2027-01-01", "", 400, `"field":"to"`)
 	p.expect("GET /v1/traffic", "", 200, `"refusals":[]`)
 }
 

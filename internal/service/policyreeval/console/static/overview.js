@@ -1,30 +1,33 @@
-// Rate, lag, refusals and sweeps, kept up to date.
+// Rate, lag, refusals, sweeps and what did not count, kept up to date.
 
 import { api } from "./api.js";
 import { columnChart, legend } from "./charts.js";
 import { badge, card, code, empty, failure, figures, fill, h, heading, inline, notice, soft, stack, table } from "./dom.js";
 import { clock, counted, duration, number } from "./format.js";
+import { talliesTable, unregisteredTable } from "./tallies.js";
 
 // The server keeps 100 samples, 3 s apart.
 const samples = 100;
 const sampleSeconds = 3;
 
 export function overview(signal) {
-  const [top, refusals, sweeps] = [stack(), stack(), stack()];
+  const [top, refusals, sweeps, tallies] = [stack(), stack(), stack(), stack()];
   poll(signal, "traffic", top, (traffic) => {
     fill(top, trafficOf(traffic));
     fill(refusals, refusalsOf(traffic));
   });
   poll(signal, "sweeps", sweeps, (status) => fill(sweeps, sweepsOf(status)));
+  const yesterday = new Date(Date.now() - 86_400_000).toISOString().slice(0, 10);
+  poll(signal, "tallies", tallies, (answer) => fill(tallies, talliesOf(answer)), { query: { from: yesterday }, seconds: 5 });
   return [heading("Overview"), top, h("div", { class: "columns" },
-    card("Refused pixels", null, refusals), card("Sweeps", null, sweeps))];
+    card("Refused pixels", null, refusals), card("Sweeps", null, sweeps)), tallies];
 }
 
 /** Draws a resource whenever it changes, and keeps trying after an error. */
-async function poll(signal, path, errorPlace, draw) {
-  for (let shown; !signal.aborted; await new Promise((wake) => setTimeout(wake, 1000))) {
+async function poll(signal, path, errorPlace, draw, { query, seconds = 1 } = {}) {
+  for (let shown; !signal.aborted; await new Promise((wake) => setTimeout(wake, 1000 * seconds))) {
     if (document.hidden && shown) continue;
-    const answer = await api("GET", path, { signal }).catch((error) => error);
+    const answer = await api("GET", path, { query, signal }).catch((error) => error);
     const text = answer instanceof Error ? answer.message : JSON.stringify(answer);
     if (text === shown || signal.aborted) continue;
     shown = text;
@@ -70,6 +73,14 @@ function refusalsOf({ refusals, ingest_problem: problem, ingest_instances: insta
     ], refusals.slice(0, most)),
     refusals.length > most && soft(`and ${number(refusals.length - most)} rarer ones`),
     !problem && refusals.length === 0 && empty("None", "Ingest has refused nothing since it started."),
+  ];
+}
+
+function talliesOf(tallies) {
+  return [
+    card("Not counted, by seller", soft(`Since ${tallies.from}, in UTC`),
+      tallies.sellers.length > 0 ? talliesTable(tallies.sellers) : empty("No events", "A pixel that got a 200 and does not count toward a cap shows here.")),
+    tallies.unregistered_packages.length > 0 && card("Packages that are not registered", soft("Their impressions are kept, and count once they are"), unregisteredTable(tallies)),
   ];
 }
 

@@ -1,7 +1,7 @@
 // Builds a tag, and checks a pixel's URL.
 
 import { api } from "./api.js";
-import { badge, button, card, code, empty, field, form, h, heading, inline, input, notice, results, row, select, soft, submit, textarea } from "./dom.js";
+import { badge, button, card, code, empty, field, form, h, heading, inline, input, notes, notice, results, row, select, soft, submit, textarea } from "./dom.js";
 
 export function pixel(signal) {
   const tools = results(signal);
@@ -52,9 +52,10 @@ function checker(signal) {
 
 function verdictOf(v) {
   const facts = [["Seller", v.seller_agent_url], ["Package", v.package_id], ["Impression", v.impression_id], ["Country", v.country], ...(v.identities ?? []).map((key) => ["Identity", key])];
-  const tone = v.status !== 200 ? "bad" : v.identities?.length ? "good" : "warn";
+  const tone = v.status !== 200 ? "bad" : v.fate === "counts" ? "good" : "warn";
   return [
     h("p", {}, badge(`${v.status} ${v.result}`, tone), " ", v.why),
+    notes(v.notes),
     h("div", {}, facts.filter(([, value]) => value).map(([name, value]) => h("p", {}, inline(soft(name), code(value))))),
   ];
 }

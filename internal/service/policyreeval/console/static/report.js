@@ -4,6 +4,7 @@ import { api } from "./api.js";
 import { columnChart, legend, meter, ticksOf } from "./charts.js";
 import { card, empty, field, figures, fill, form, h, heading, inline, input, labelLink, notes, results, row, soft, submit, table } from "./dom.js";
 import { counted, number, percent } from "./format.js";
+import { talliesTable } from "./tallies.js";
 
 export function report(signal, label) {
   const outcome = results(signal);
@@ -60,7 +61,8 @@ function frequencyOf({ frequency }) {
 function reportOf(r) {
   const limit = r.policy_description ?? "no policy";
   const scope = soft(`${r.fcap_key}: ${limit}. ${r.from} to ${r.to}, in ${r.time_zone}.`);
-  if (r.impressions === 0) return [scope, card(null, null, empty("No impressions in these days", "They show here seconds after their pixels fire."))];
+  const tallies = r.tallies.length > 0 && card("Not counted, by seller", soft("All of their packages; days in UTC"), talliesTable(r.tallies));
+  if (r.impressions === 0) return [scope, card(null, null, empty("No impressions in these days", "They show here seconds after their pixels fire.")), tallies];
   return [
     scope,
     figures(
@@ -73,6 +75,6 @@ function reportOf(r) {
       card("Frequency", soft("Identities by their impressions"), frequencyOf(r))),
     card("Sellers", deliveryLegend(), deliveryTable([["Seller", (d) => d.seller_agent_url]], r.sellers)),
     card("Packages", null, deliveryTable([["Package", (d) => d.package_id], ["Seller", (d) => d.seller_agent_url]], r.packages)),
-    notes(r.notes),
+    tallies, notes(r.notes),
   ];
 }
