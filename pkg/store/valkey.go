@@ -12,8 +12,9 @@ import (
 
 // Valkey is a Store on a Valkey 9 server or cluster. It reads only from primaries.
 type Valkey struct {
-	client  valkey.Client
-	cluster bool
+	client   valkey.Client
+	cluster  bool
+	demotion *demotionWatch
 }
 
 // Dial connects to the server at a valkey://, valkeys://, redis:// or
@@ -30,11 +31,15 @@ func Dial(url string, security Security) (*Valkey, error) {
 	option.PipelineMultiplex = -1
 	// A cluster's topology is otherwise refreshed only by a command that fails.
 	option.ClusterOption.ShardsRefreshInterval = 5 * time.Second
+	demotion := newDemotionWatch(&option)
 	client, err := valkey.NewClient(option)
 	if err != nil {
 		return nil, fmt.Errorf("does not lead to a Valkey that answers: %w", err)
 	}
-	return &Valkey{client, client.Mode() == valkey.ClientModeCluster}, nil
+	if client.Mode() == valkey.ClientModeStandalone {
+		go demotion.run(client)
+	}
+	return &Valkey{client: client, cluster: client.Mode() == valkey.ClientModeCluster, demotion: demotion}, nil
 }
 
 // Open connects as Dial does, and refuses a server that fails Check. An error
@@ -56,7 +61,10 @@ func Open(ctx context.Context, url string, security Security) (*Valkey, error) {
 }
 
 // Close ends the connections.
-func (v *Valkey) Close() { v.client.Close() }
+func (v *Valkey) Close() {
+	v.demotion.stop()
+	v.client.Close()
+}
 
 // Client returns the connection, for commands that are not primitives.
 func (v *Valkey) Client() valkey.Client { return v.client }
@@ -67,6 +75,9 @@ const pipelineSize = 1024
 // each sends one command for each of n elements, pipelined, and passes each reply on.
 func (v *Valkey) each(ctx context.Context, n int, command func(i int) valkey.Completed, reply func(i int, r valkey.ValkeyResult) error) error {
 	for start := 0; start < n; start += pipelineSize {
+		if v.demotion.demoted.Load() {
+			return fmt.Errorf("valkey: %w", errDemoted)
+		}
 		// The client may still hold the slice after a cancellation, so it is not reused.
 		commands := make(valkey.Commands, min(pipelineSize, n-start))
 		for i := range commands {
