@@ -3,6 +3,7 @@
 package stream
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net"
@@ -66,6 +67,8 @@ type Cluster struct {
 	log     *zap.Logger
 	metrics prometheus.Registerer
 	admin   *kgo.Client
+	// watcher is the client of the brokerWatch.
+	watcher *kgo.Client
 }
 
 // A broker that has not answered by now is down, or the setting is wrong.
@@ -76,8 +79,9 @@ func Connect(ctx context.Context, config Config, log *zap.Logger, metrics promet
 	if err := config.normalize(); err != nil {
 		return nil, err
 	}
+	dialer, dialerErr := config.Security.dialer()
 	options, err := config.Security.options()
-	if err != nil {
+	if err := cmp.Or(dialerErr, err); err != nil {
 		return nil, err
 	}
 	options = append(options, kgo.SeedBrokers(config.Brokers...),
@@ -85,8 +89,15 @@ func Connect(ctx context.Context, config Config, log *zap.Logger, metrics promet
 		// The default of 5 s would hold a produce that long after a leader moves.
 		kgo.MetadataMinAge(250*time.Millisecond),
 		kgo.DisableClientMetrics())
+	brokers := newBrokerWatch(dialer, log)
+	options = append(options, kgo.Dialer(brokers.dial), kgo.WithHooks(brokers))
 	c := &Cluster{config: config, options: options, log: log, metrics: metrics}
 	if c.admin, err = c.Client(""); err != nil {
+		return nil, err
+	}
+	// The other clients report an outage, so this one logs nothing.
+	if c.watcher, err = c.Client("", kgo.Dialer(dialer), kgo.WithLogger(kzap.New(zap.NewNop()))); err != nil {
+		c.admin.Close()
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
@@ -95,11 +106,15 @@ func Connect(ctx context.Context, config Config, log *zap.Logger, metrics promet
 		c.Close()
 		return nil, fmt.Errorf("no broker in %s (%s) answers; check it, and the TLS and SASL settings: %w", setting.KafkaBrokers, strings.Join(config.Brokers, ","), err)
 	}
+	go brokers.run(c.watcher)
 	return c, nil
 }
 
 // Close releases the cluster's own connections. Whatever was made from it is closed separately.
-func (c *Cluster) Close() { c.admin.Close() }
+func (c *Cluster) Close() {
+	c.watcher.Close()
+	c.admin.Close()
+}
 
 // Admin returns a client for looking at topics and groups. Do not close it.
 func (c *Cluster) Admin() *kadm.Client { return kadm.NewClient(c.admin) }

@@ -2,7 +2,9 @@ package stream
 
 import (
 	"context"
+	"crypto/tls"
 	"fmt"
+	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -63,26 +65,27 @@ type OAuth struct {
 	Extensions map[string]string
 }
 
-func (s Security) options() ([]kgo.Opt, error) {
-	var options []kgo.Opt
-	if s.encrypted() {
-		config, err := s.Files.Config(tlsconfig.Names{CA: setting.KafkaCA, Cert: setting.KafkaCert, Key: setting.KafkaKey})
-		if err != nil {
-			return nil, err
-		}
-		options = append(options, kgo.DialTLSConfig(config))
+func (s Security) dialer() (dialFunc, error) {
+	plain := &net.Dialer{Timeout: dialTimeout}
+	if !s.encrypted() {
+		return plain.DialContext, nil
 	}
+	config, err := s.Files.Config(tlsconfig.Names{CA: setting.KafkaCA, Cert: setting.KafkaCert, Key: setting.KafkaKey})
+	return (&tls.Dialer{NetDialer: plain, Config: config}).DialContext, err
+}
+
+func (s Security) options() ([]kgo.Opt, error) {
 	if s.SASL == "" {
 		if s.Username+s.Password+s.OAuth.TokenURL+s.OAuth.TokenFile != "" {
 			return nil, fmt.Errorf("%s is not set, so the Kafka credentials would go unused: name the mechanism", setting.KafkaSASL)
 		}
-		return options, nil
+		return nil, nil
 	}
 	mechanism, err := s.mechanism()
 	if err != nil {
 		return nil, err
 	}
-	return append(options, kgo.SASL(mechanism)), nil
+	return []kgo.Opt{kgo.SASL(mechanism)}, nil
 }
 
 func (s Security) encrypted() bool { return s.TLS || s.Files != tlsconfig.Files{} }
