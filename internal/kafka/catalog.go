@@ -1,15 +1,18 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/zeebo/xxh3"
 	"go.uber.org/zap"
 	"golang.org/x/sync/semaphore"
 
@@ -26,6 +29,7 @@ type Catalog struct {
 	latest  atomic.Pointer[published]
 	stopped chan struct{}
 	reading *semaphore.Weighted
+	id      atomic.Pointer[CatalogID]
 }
 
 type published struct {
@@ -75,6 +79,9 @@ func (c *Catalog) follow(ctx context.Context) {
 		logFetchErrors(c.cluster.log, fetches)
 		changes := make([]catalog.Change, 0, fetches.NumRecords())
 		for r := range fetches.RecordsAll() {
+			if c.id.Load() == nil {
+				c.id.Store(new(CatalogID(strconv.FormatUint(xxh3.Hash(r.Value), 16))))
+			}
 			change, err := ChangeOf(&decoder, r)
 			if err != nil {
 				c.cluster.log.Error("a record of the catalog's topic is not a change, and has no effect", zap.Int64("offset", r.Offset), zap.Error(err))
@@ -101,6 +108,13 @@ func ChangeOf(decoder *event.Decoder, r *kgo.Record) (change catalog.Change, err
 	change.At = min(change.At, r.Timestamp.Add(event.MaxClockSkew).UnixMilli())
 	return change, err
 }
+
+// CatalogID tells one catalog from another. It is a hash of the first change, which has
+// its time in it. So a copy of the topic, in a backup or another cluster, has the same.
+type CatalogID string
+
+// ID is empty while the catalog is.
+func (c *Catalog) ID() CatalogID { return *cmp.Or(c.id.Load(), new(CatalogID)) }
 
 // Snapshot returns the newest catalog that has arrived, without waiting.
 func (c *Catalog) Snapshot() *catalog.Snapshot { return c.latest.Load().snapshot }

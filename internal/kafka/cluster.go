@@ -7,6 +7,7 @@ package kafka
 
 import (
 	"context"
+	"sync"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/zap"
@@ -19,6 +20,8 @@ type Cluster struct {
 	*stream.Cluster
 	log     *zap.Logger
 	metrics prometheus.Registerer
+	// topicIDs holds the TopicID of each stream.Topic that has been checked.
+	topicIDs sync.Map
 }
 
 // Connect checks the settings and that a broker answers. metrics may be nil.
@@ -27,7 +30,7 @@ func Connect(ctx context.Context, config stream.Config, log *zap.Logger, metrics
 	if err != nil {
 		return nil, err
 	}
-	return &Cluster{cluster, log, metrics}, nil
+	return &Cluster{Cluster: cluster, log: log, metrics: metrics}, nil
 }
 
 // The programs that consume a topic. Each has a consumer group of its name.

@@ -53,7 +53,7 @@ func (c *Consumer) commit(ctx context.Context, client *kgo.Client, leaving []int
 	}
 	ctx, cancel := context.WithTimeout(ctx, commitTimeout)
 	defer cancel()
-	ctx = kgo.PreCommitFnContext(ctx, func(request *kmsg.OffsetCommitRequest) error { return addCheckpoints(request, claims) })
+	ctx = kgo.PreCommitFnContext(ctx, func(request *kmsg.OffsetCommitRequest) error { return c.addCheckpoints(request, claims) })
 	client.CommitOffsetsSync(ctx, map[string]map[int32]kgo.EpochOffset{c.topic: offsets},
 		func(_ *kgo.Client, _ *kmsg.OffsetCommitRequest, response *kmsg.OffsetCommitResponse, err error) {
 			if err == nil {
@@ -65,11 +65,11 @@ func (c *Consumer) commit(ctx context.Context, client *kgo.Client, leaving []int
 		})
 }
 
-func addCheckpoints(request *kmsg.OffsetCommitRequest, claims map[int32]claim) error {
+func (c *Consumer) addCheckpoints(request *kmsg.OffsetCommitRequest, claims map[int32]claim) error {
 	for _, topic := range request.Topics {
 		for i, partition := range topic.Partitions {
 			point := claims[partition.Partition].checkpoint
-			point.V = checkpointVersion
+			point.V, point.Topic = checkpointVersion, c.cluster.TopicID(c.config.Topic)
 			metadata, err := json.Marshal(point)
 			if err != nil {
 				return err

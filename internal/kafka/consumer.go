@@ -47,7 +47,10 @@ type Consumer struct {
 	joined     atomic.Bool
 	committing sync.Mutex
 	// oldest is the timestamp of the oldest record in progress, in Unix milliseconds, or zero.
-	oldest atomic.Int64
+	oldest  atomic.Int64
+	backlog groupBacklog
+	// outdated lists the partitions, of those last assigned, whose offsets are of an earlier topic.
+	outdated []int32
 
 	consumed, retries, rewinds prometheus.Counter
 	deadLetters                *prometheus.CounterVec
@@ -85,13 +88,16 @@ func (c *Cluster) Consumer(config ConsumerConfig) *Consumer {
 		consumer.deadLetters.WithLabelValues(string(reason))
 	}
 	metrics.NewGaugeFunc(prometheus.GaugeOpts{
-		Name: "capline_consumer_lag_seconds", Help: "Age of the oldest record in hand, or 0 when there is nothing to do.",
+		Name: "capline_consumer_lag_seconds", Help: "Age of the oldest record in hand, or how long one has waited for the group on the broker, whichever is more.",
 	}, consumer.lag)
+	metrics.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "capline_consumer_lag_records", Help: "Records between the group's commits and the topic's end. Every member reports the whole group's.",
+	}, func() float64 { return float64(consumer.backlog.records.Load()) })
 	return consumer
 }
 
 func (c *Consumer) lag() float64 {
-	oldest := c.oldest.Load()
+	oldest := earliest(c.oldest.Load(), c.backlog.since.Load())
 	if oldest == 0 {
 		return 0
 	}
@@ -127,6 +133,7 @@ func (c *Consumer) Run(ctx context.Context) error {
 	}
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, abandon) })()
 	go c.commitUntilDone(working, client)
+	go c.watchBacklog(working)
 
 	pace := pacer{period: c.config.Pace}
 	var lineage lineageWatch

@@ -28,6 +28,8 @@ type checkpoint struct {
 	Safe int64 `json:"safe"`
 	// Redo is the offset that had been reached when the consumer last went back.
 	Redo int64 `json:"redo,omitempty"`
+	// Topic is the one in which the offset was reached.
+	Topic TopicID `json:"topic,omitempty"`
 }
 
 const checkpointVersion = 1

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
-	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 const (
@@ -30,6 +29,7 @@ func (c *Consumer) groupOptions(group string) []kgo.Opt {
 		kgo.BlockRebalanceOnPoll(),
 		kgo.OnPartitionsAssigned(c.onAssigned),
 		kgo.OnOffsetsFetched(c.onOffsetsFetched),
+		kgo.AdjustFetchOffsetsFn(c.restartOutdated),
 		kgo.OnPartitionsRevoked(c.onRevoked),
 		kgo.OnPartitionsLost(c.onLost),
 	}
@@ -48,15 +48,6 @@ func (c *Consumer) onAssigned(_ context.Context, client *kgo.Client, assigned ma
 	_, generation := client.GroupMetadata()
 	c.owned.assign(assigned[c.topic], Epoch(generation))
 	c.joined.Store(true)
-}
-
-func (c *Consumer) onOffsetsFetched(_ context.Context, _ *kgo.Client, fetched *kmsg.OffsetFetchResponse) error {
-	for _, topic := range fetched.Topics {
-		for _, partition := range topic.Partitions {
-			c.owned.resume(partition)
-		}
-	}
-	return nil
 }
 
 func (c *Consumer) onRevoked(ctx context.Context, client *kgo.Client, revoked map[string][]int32) {

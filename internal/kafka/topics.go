@@ -81,12 +81,16 @@ func (c *Cluster) CreateTopics(ctx context.Context, layout Layout, retention pol
 }
 
 // CheckTopics adds to the checks of package stream that the policy-changes topic holds the whole catalog.
+// From then on a TopicWatch looks after the topics.
 func (c *Cluster) CheckTopics(ctx context.Context, topics ...stream.Topic) error {
 	err := c.Cluster.CheckTopics(ctx, topics...)
 	if err == nil && slices.Contains(topics, stream.PolicyChanges) {
-		return c.checkWholeHistory(ctx)
+		err = c.checkWholeHistory(ctx)
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return c.rememberTopicIDs(ctx, topics)
 }
 
 func (c *Cluster) checkWholeHistory(ctx context.Context) error {

@@ -21,12 +21,15 @@ func (p Pipeline) RunWorker(ctx context.Context, rt *app.Runtime, newWorker func
 		return err
 	}
 	defer b.Close()
+	if err := CheckCatalog(ctx, b.Kafka, b.Catalog, b.CapStore); err != nil {
+		return err
+	}
 	worker, err := newWorker(b)
 	if err != nil {
 		return err
 	}
 	app.UseOneThread()
-	return rt.Serve(ctx, worker)
+	return rt.Serve(ctx, worker, kafka.TopicWatch{Cluster: b.Kafka})
 }
 
 // CheckRetention names an active policy that needs more history than is kept: a worker would count too few for it.

@@ -41,6 +41,9 @@ func (p *Program) Run(ctx context.Context, rt *app.Runtime) error {
 		return err
 	}
 	defer feed.Close()
+	if err := backends.CheckCatalog(ctx, cluster, feed, caps); err != nil {
+		return err
+	}
 	listener, err := app.Listen(ctx, "CAPLINE_LISTEN", p.Listen)
 	if err != nil {
 		return err
@@ -50,5 +53,5 @@ func (p *Program) Run(ctx context.Context, rt *app.Runtime) error {
 	if err != nil {
 		return err
 	}
-	return rt.Serve(ctx, service)
+	return rt.Serve(ctx, service, kafka.TopicWatch{Cluster: cluster})
 }

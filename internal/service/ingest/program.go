@@ -37,5 +37,5 @@ func (p *Program) Run(ctx context.Context, rt *app.Runtime) error {
 	if err != nil {
 		return err
 	}
-	return rt.Serve(ctx, service)
+	return rt.Serve(ctx, service, kafka.TopicWatch{Cluster: cluster})
 }
