@@ -212,6 +212,9 @@ monitoring:
     runbookUrl: docs/runbook.md
     lagSeconds: 60
     refusedRatio: 0.05
+    # A seller's alerts fire above this share of its own pixels, once it has at least this many.
+    sellerRatio: 0.5
+    sellerMinimum: 10
     sweepSeconds: 900
     valkeyMemoryRatio: 0.8
   # A ConfigMap for Grafana's dashboard sidecar.

@@ -54,6 +54,46 @@
   labels: { severity: warning }
   annotations:
     summary: {{ `Ingest refuses {{ $value | humanizePercentage }} of all pixels.` }}
+{{- $ratio := $limits.sellerRatio | default 0.5 }}
+{{- $least := $limits.sellerMinimum | default 10 | int }}
+- alert: CaplineSellerRefused
+  expr: >-
+    sum by (namespace, seller) (increase(capline_ingest_seller_pixels_total{ {{- $ours }}, seller!="other", result="refused"}[1h]))
+    / (sum by (namespace, seller) (increase(capline_ingest_seller_pixels_total{ {{- $ours -}} }[1h])) >= {{ $least }})
+    > {{ $ratio }}
+  for: 15m
+  labels: { severity: warning }
+  annotations:
+    summary: {{ `Ingest refuses {{ $value | humanizePercentage }} of the pixels of {{ $labels.seller }}.` }}
+- alert: CaplineSellerDropped
+  expr: >-
+    sum by (namespace, seller) (
+      increase(capline_exposure_worker_seller_events_total{ {{- $ours }}, outcome=~"duplicate|reused_token|dead_letter"}[1h])
+      or increase(capline_exposure_worker_unregistered_total{ {{- $ours -}} }[1h]))
+    / (sum by (namespace, seller) (increase(capline_exposure_worker_seller_events_total{ {{- $ours -}} }[1h])) >= {{ $least }})
+    > {{ $ratio }}
+  for: 15m
+  labels: { severity: warning }
+  annotations:
+    summary: {{ `Many events of {{ $labels.seller }} are duplicates, dead letters, of a reused token or of an unregistered package.` }}
+- alert: CaplineSellerWithoutTokens
+  expr: >-
+    sum by (namespace, seller) (increase(capline_exposure_worker_seller_events_total{ {{- $ours }}, outcome="context_only"}[1h]))
+    / (sum by (namespace, seller) (increase(capline_exposure_worker_seller_events_total{ {{- $ours -}} }[1h])) >= {{ $least }})
+    > {{ $ratio }}
+  for: 15m
+  labels: { severity: warning }
+  annotations:
+    summary: {{ `{{ $labels.seller }} sends {{ $value | humanizePercentage }} of its impressions without an identity, and they cap nobody.` | quote }}
+- alert: CaplineSellerSilent
+  # Against the same hours of the day before, so that a quiet night is no fault.
+  expr: >-
+    sum by (namespace, seller) (increase(capline_exposure_worker_seller_events_total{ {{- $ours }}, seller!="unknown"}[6h] offset 1d)) >= {{ $least }}
+    unless sum by (namespace, seller) (increase(capline_exposure_worker_seller_events_total{ {{- $ours -}} }[6h])) > 0
+  for: 15m
+  labels: { severity: warning }
+  annotations:
+    summary: {{ `Nothing has come from {{ $labels.seller }} for six hours, unlike a day ago.` }}
 - alert: CaplineDeadLetters
   expr: sum by (namespace, topic, reason) (increase(capline_consumer_dead_letters_total{ {{- $ours -}} }[30m])) > 0
   labels: { severity: warning }
