@@ -58,6 +58,13 @@ func TestAWrongSettingStopsAProgramAndIsNamed(t *testing.T) {
 		{"capfire-worker", "CAPLINE_CAP_VALKEY_URL", evicting.Settings()["CAPLINE_VALKEY_URL"], "noeviction"},
 		{"capfire-worker", "CAPLINE_OPS_LISTEN", "9090", "address"},
 		{"policy-reeval", "CAPLINE_ADMIN_TOKEN", "", ""},
+		{"ingest", "CAPLINE_PIXEL_SECRET", "x", "fewer than 16"},
+		{"ingest", "CAPLINE_EXTRA_PIXEL_SECRETS", "long-enough-to-pass,x", "fewer than 16"},
+		{"policy-reeval", "CAPLINE_PIXEL_SECRET", "x", "fewer than 16"},
+		{"policy-reeval", "CAPLINE_ADMIN_TOKEN", "x", "fewer than 16"},
+		{"policy-reeval", "CAPLINE_EXTRA_ADMIN_TOKENS", "long-enough-to-pass,x", "fewer than 16"},
+		{"identity-match", "CAPLINE_MATCH_TOKEN", "x", "fewer than 16"},
+		{"identity-match", "CAPLINE_EXTRA_MATCH_TOKENS", "long-enough-to-pass,x", "fewer than 16"},
 		{"policy-reeval", "CAPLINE_SWEEP_RATE", "-1", "0 or more"},
 		{"identity-match", "CAPLINE_MATCH_TOKEN", "", ""},
 	} {

@@ -15,7 +15,7 @@ func TestCheckExplainsATagBeforeAndAfterItsMacrosAreFilled(t *testing.T) {
 	run(t, 0, "200 context_only", "check", tag+"&imp_id=7")
 	fired := strings.Replace(tag, "%%PATTERN:tmp_tmpx%%", run(t, 0, "k1.", "tmpx", "encode", "rampid:abc"), 1)
 	run(t, 0, `"result": "accepted"`, "--json", "check", fired)
-	run(t, 1, "403 bad_signature", "check", fired, "--pixel-secret", "another")
+	run(t, 1, "403 bad_signature", "check", fired, "--pixel-secret", "the secret of another")
 	run(t, 1, "400 wrong_country", "check", fired, "--countries", "de,fr")
 	run(t, 1, "404", "check", strings.Replace(fired, "/imp", "/pixel", 1))
 }

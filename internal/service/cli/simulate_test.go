@@ -75,7 +75,7 @@ func TestASimulationThatFailsOrCleansUpLeavesTheCatalogAsItWas(t *testing.T) {
 	startExample(t, map[string]string{"CAPLINE_TOKEN_COUNTRY": "DE"})
 	before := run(t, 0, "campaign:42", "export")
 	run(t, 1, "401", "simulate", "--match-token", "wrong")
-	run(t, 1, "403", "simulate", "--pixel-secret", "wrong")
+	run(t, 1, "403", "simulate", "--pixel-secret", "the secret of another")
 	run(t, 2, "--ignoring is from 0 to 2", "simulate", "--sellers", "2", "--ignoring", "3")
 	run(t, 0, "pixel to cap", "simulate", "--visits", "20", "--clean-up")
 	if after := run(t, 0, "", "export"); after != before {

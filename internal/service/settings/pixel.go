@@ -1,8 +1,10 @@
 package settings
 
 import (
+	"cmp"
 	"time"
 
+	"example.com/capline/internal/support/secret"
 	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/pixel"
 	"example.com/capline/pkg/tmpx"
@@ -16,7 +18,12 @@ type Signatures struct {
 }
 
 // Validate has kong demand the secret.
-func (s Signatures) Validate() error { return pixel.Signatures(s).Validate() }
+func (s Signatures) Validate() error { return cmp.Or(pixel.Signatures(s).Validate(), s.CheckLengths()) }
+
+// CheckLengths names a secret that is too short.
+func (s Signatures) CheckLengths() error {
+	return cmp.Or(secret.Check("CAPLINE_PIXEL_SECRET", s.Secret), secret.Check("CAPLINE_EXTRA_PIXEL_SECRETS", s.ExtraSecrets...))
+}
 
 // Tokens is the flags of pixel.Config.
 type Tokens struct {

@@ -102,8 +102,8 @@ func TestEveryRouteNeedsAToken(t *testing.T) {
 	for _, route := range server.server.Routes() {
 		server.expectWith("wrong", regexp.MustCompile(`{\w+}`).ReplaceAllString(route, "a:b"), "", 401, "CAPLINE_ADMIN_TOKEN")
 	}
-	server.expectWith("old", "GET /v1/policies", "", 200, "policies")
-	if _, err := admin.New(admin.Config{Token: " ", ExtraTokens: []string{"old"}}, admin.Dependencies{}, zap.NewNop(), nil); err == nil {
+	server.expectWith("the token before it", "GET /v1/policies", "", 200, "policies")
+	if _, err := admin.New(admin.Config{Token: " ", ExtraTokens: []string{"the token before it"}}, admin.Dependencies{}, zap.NewNop(), nil); err == nil {
 		t.Error("a server starts without its token")
 	}
 }

@@ -47,7 +47,7 @@ func startAPI(t testing.TB) *instance {
 func startInstance(t testing.TB, cluster *kafka.Cluster) *instance {
 	feed := must.Get(cluster.Catalog(t.Context()))
 	t.Cleanup(feed.Close)
-	config := admin.Config{Token: token, ExtraTokens: []string{"old"}}
+	config := admin.Config{Token: token, ExtraTokens: []string{"the token before it"}}
 	server := must.Get(admin.New(config, admin.Dependencies{Catalog: feed, Retention: policy.DefaultRetention}, zap.NewNop(), nil))
 	web := httptest.NewServer(server)
 	t.Cleanup(web.Close)

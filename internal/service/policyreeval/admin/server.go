@@ -7,6 +7,7 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net"
@@ -24,8 +25,10 @@ import (
 	"example.com/capline/internal/service/policyreeval/console"
 	"example.com/capline/internal/service/policyreeval/sweeps"
 	"example.com/capline/internal/service/policyreeval/traffic"
+	"example.com/capline/internal/service/settings"
 	"example.com/capline/internal/support/bearer"
 	"example.com/capline/internal/support/httpserve"
+	"example.com/capline/internal/support/secret"
 	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/policy"
@@ -49,7 +52,8 @@ func (c Config) Validate() error {
 	if c.ReportRate < 0 {
 		return errors.New("CAPLINE_REPORT_RATE must be 0 or more")
 	}
-	return c.Traffic.Validate()
+	return cmp.Or(secret.Check("CAPLINE_ADMIN_TOKEN", c.Token), secret.Check("CAPLINE_EXTRA_ADMIN_TOKENS", c.ExtraTokens...),
+		settings.Signatures(c.Pixel.Signatures).CheckLengths(), c.Traffic.Validate())
 }
 
 // Dependencies are what the API works on. The caller opens and closes them.
