@@ -10,6 +10,7 @@ import (
 	"example.com/capline/internal/engine/insight"
 	"example.com/capline/internal/engine/sweep"
 	"example.com/capline/internal/engine/tally"
+	"example.com/capline/internal/kafka"
 	"example.com/capline/internal/service/app"
 	"example.com/capline/internal/service/backends"
 	"example.com/capline/internal/service/policyreeval/admin"
@@ -69,5 +70,5 @@ func (p *Program) Services(b *backends.Backends, listener net.Listener) ([]app.S
 		Tallies: tally.Reader{Stores: slices.Compact([]store.Counters{b.LogStore, b.CapStore}), Retention: b.Logs.Retention()},
 		Insight: insight.NewReader(insight.Config{Rate: p.Admin.ReportRate}, b.Logs, b.Caps),
 	}, b.Log, b.Metrics)
-	return []app.Service{api, sweeper, monitor}, err
+	return []app.Service{api, b.UnderOwnCatalog(sweeper), monitor, kafka.TopicWatch{Cluster: b.Kafka}}, err
 }
