@@ -25,6 +25,8 @@ const (
 	HeaderPartition = "capline-origin-partition"
 	HeaderOffset    = "capline-origin-offset"
 	HeaderTimestamp = "capline-origin-timestamp" // Unix milliseconds
+	// HeaderRedrives counts how often a record has been sent back to its topic.
+	HeaderRedrives = "capline-redrives"
 	// HeaderOmitted marks a dead letter that the topic would not take whole. The record is still at its origin.
 	HeaderOmitted = "capline-omitted"
 )

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -98,7 +97,7 @@ func (o *Outline) read(ctx context.Context) error {
 		// A refusal comes at once, so this long without one shows the right to read an idle topic.
 		const quiet = 5 * time.Second
 		fetches := poll(ctx, client, quiet, 1024)
-		if slices.ContainsFunc(fetches.Errors(), func(e kgo.FetchError) bool { return errors.Is(e.Err, kerr.TopicAuthorizationFailed) }) {
+		if refused(fetches) {
 			return ErrCatalogRefused
 		}
 		logFetchErrors(o.cluster.log, fetches)

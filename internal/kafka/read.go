@@ -3,11 +3,14 @@ package kafka
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"example.com/capline/pkg/stream"
@@ -95,6 +98,9 @@ func (c *Cluster) Read(ctx context.Context, topic stream.Topic, ranges Ranges, h
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
+		if refused(fetches) {
+			return fmt.Errorf("reading topic %s: %w", name, kerr.TopicAuthorizationFailed)
+		}
 		logFetchErrors(c.log, fetches)
 		if fetches.NumRecords() == 0 {
 			if err := c.skipExpired(ctx, topic, ranges); err != nil {
@@ -121,6 +127,11 @@ func (c *Cluster) Read(ctx context.Context, topic stream.Topic, ranges Ranges, h
 		}
 	}
 	return nil
+}
+
+// refused reports whether the account lacks the right to read. Waiting does not mend that.
+func refused(fetches kgo.Fetches) bool {
+	return slices.ContainsFunc(fetches.Errors(), func(e kgo.FetchError) bool { return errors.Is(e.Err, kerr.TopicAuthorizationFailed) })
 }
 
 // skipExpired moves ranges past what Kafka has deleted since they were listed,

@@ -46,6 +46,8 @@ type Counter struct {
 	retention policy.Retention
 	decoder   event.Decoder
 	events    *prometheus.CounterVec
+	// wasAhead is filled by RecallVerdicts.
+	wasAhead map[attempt]struct{}
 	// sellers may be nil.
 	sellers *sellers
 }
@@ -112,7 +114,7 @@ func (c *Counter) count(ctx context.Context, batch *kafka.Batch, filter func(arr
 		produced := kafka.ProducedAt(r, now)
 		e, err := c.decoder.Exposure(r.Value, kafka.FormatOf(r))
 		if err == nil {
-			err = cmp.Or(e.CheckTime(produced, c.retention), e.CheckClock(now))
+			err = cmp.Or(e.CheckTime(produced, c.retention), e.CheckClock(now), c.recalled(r))
 		}
 		switch {
 		case filter != nil && !filter(produced, e.At):

@@ -10,6 +10,8 @@ import (
 
 	"example.com/capline/internal/engine/tally"
 	"example.com/capline/internal/kafka"
+	"example.com/capline/internal/ops/deadletter"
+	"example.com/capline/internal/ops/replay"
 	"example.com/capline/internal/service/dev"
 	"example.com/capline/internal/testing/must"
 	"example.com/capline/internal/testing/testkit"
@@ -75,5 +77,30 @@ func TestEachSellersDroppedEventsAreTalliedOnceDespiteAReplay(t *testing.T) {
 	want := []api.SellerTally{{Seller: typo.Seller, Events: 6, Duplicates: 1, ReusedTokens: 1, ContextOnly: 1, Unregistered: 1, DeadLetters: 1}}
 	if !reflect.DeepEqual(got.Sellers, want) || len(got.Unregistered) != 1 || got.Unregistered[0].Ref != typo {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAnEventThatWasAheadStaysSetAsideUntilItIsRedriven(t *testing.T) {
+	t.Parallel()
+	stack := testkit.Start(t)
+	// With no timestamp, it is too far ahead for a moment longer.
+	due := time.Now().Add(2 * time.Second)
+	r := recordOf(event.Exposure{ID: "1", At: due.Add(event.MaxClockSkew).UnixMilli(), Package: dev.Package42, Identities: user}, time.UnixMilli(-1))
+	testkit.Check(t, stack.Publisher.Publish(t.Context(), stream.Exposures, r))
+	testkit.Check(t, stack.AwaitCaughtUp(t.Context()))
+	if time.Now().After(due) {
+		t.Skip("the worker may have read it too late to set it aside")
+	}
+	time.Sleep(time.Until(due))
+	replayed := func() int64 {
+		return must.Get(must.Get(stack.Replayer(stack.Publisher)).Run(t.Context(), replay.Options{})).Counted
+	}
+	if n := replayed(); n != 0 {
+		t.Errorf("a replay counted %d", n)
+	}
+	must.Get(must.Get(deadletter.Scan(t.Context(), stack.Kafka, func(_, _ int64) {})).Redrive(t.Context(), deadletter.Filter{}, deadletter.RedriveOptions{}))
+	testkit.Check(t, stack.AwaitCaughtUp(t.Context()))
+	if got := must.Get(must.Get(stack.Replayer(stack.Publisher)).Run(t.Context(), replay.Options{})); got.Duplicates != 1 || got.Rejected != 1 {
+		t.Errorf("after a redrive: %+v", got.Totals)
 	}
 }

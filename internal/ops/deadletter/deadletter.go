@@ -24,9 +24,6 @@ import (
 	"example.com/capline/pkg/stream"
 )
 
-// HeaderRedrives counts how often a record has been redriven.
-const HeaderRedrives = "capline-redrives"
-
 // NoReason is the reason of a letter that something else than Capline wrote.
 const NoReason event.Reason = "unknown"
 
@@ -114,7 +111,7 @@ func Scan(ctx context.Context, cluster *kafka.Cluster, progress func(done, total
 
 func (x *Index) addLetter(r *kgo.Record) {
 	from := kafka.OriginOf(r)
-	text, _ := kafka.Header(r, HeaderRedrives)
+	text, _ := kafka.Header(r, kafka.HeaderRedrives)
 	redrives, _ := strconv.ParseUint(text, 10, 30) // Zero if there is none.
 	e := x.summaries[compact(from)]
 	if e.hasLetter && int32(redrives) < e.redrives {

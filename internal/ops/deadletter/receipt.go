@@ -21,7 +21,7 @@ type receipt struct {
 
 type redrive struct {
 	kafka.Origin
-	// Redrives is the HeaderRedrives of the copy that was sent.
+	// Redrives is the kafka.HeaderRedrives of the copy that was sent.
 	Redrives int32 `json:"redrives"`
 }
 

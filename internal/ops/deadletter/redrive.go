@@ -109,9 +109,9 @@ func (x *Index) batchOf(letters []*kgo.Record, of []picked) batch {
 		}
 		topic, redrives := x.topic(of[i].topic.Value()), of[i].redrives+1
 		headers := slices.DeleteFunc(slices.Clone(letter.Headers), func(h kgo.RecordHeader) bool {
-			return h.Key == kafka.HeaderReason || h.Key == kafka.HeaderDetail || h.Key == HeaderRedrives
+			return h.Key == kafka.HeaderReason || h.Key == kafka.HeaderDetail || h.Key == kafka.HeaderRedrives
 		})
-		headers = append(headers, kgo.RecordHeader{Key: HeaderRedrives, Value: strconv.AppendInt(nil, int64(redrives), 10)})
+		headers = append(headers, kgo.RecordHeader{Key: kafka.HeaderRedrives, Value: strconv.AppendInt(nil, int64(redrives), 10)})
 		s.copies[topic] = append(s.copies[topic], &kgo.Record{Key: letter.Key, Value: letter.Value, Headers: headers})
 		s.receipt.Redriven = append(s.receipt.Redriven, redrive{kafka.OriginOf(letter), redrives})
 	}

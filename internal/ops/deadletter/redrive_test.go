@@ -69,7 +69,7 @@ func TestARecordThatFailsAgainWaitsUntilItIsAskedFor(t *testing.T) {
 	}
 	first, last := records[0], records[2]
 	trace, _ := kafka.Header(last, "trace")
-	redrives, _ := kafka.Header(last, deadletter.HeaderRedrives)
+	redrives, _ := kafka.Header(last, kafka.HeaderRedrives)
 	_, hasReason := kafka.Header(last, kafka.HeaderReason)
 	if string(last.Key) != "unknown_kid" || string(last.Value) != "a pixel" || trace != "7" || redrives != "2" || hasReason || kafka.OriginOf(last) != kafka.OriginOf(first) {
 		t.Errorf("the last copy is %+v", last)
