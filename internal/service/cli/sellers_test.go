@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"example.com/capline/internal/service/dev"
+	"example.com/capline/internal/support/trustedmatch"
 	"example.com/capline/internal/testing/must"
 	"example.com/capline/internal/testing/testkit"
 	"example.com/capline/pkg/catalog"
@@ -56,7 +57,9 @@ func TestEachPixelThatWouldNotCountIsExplainedAndThenFound(t *testing.T) {
 	check(0, "it is a duplicate", a, "pkg-42", token)
 	run(t, 0, "A reused token kept 1 impression", "inspect", "rampid:abc")
 
+	must.Get(stack.Visitor().Match(t.Context(), dev.Package42.Seller, []trustedmatch.Identity{{Type: "id5", Token: "0"}}))
 	stack.Tallies.Close()
+	run(t, 0, "1 id5", "sellers")
 	run(t, 0, "pgk-42", "sellers", a)
 	run(t, 0, "https://seller-a.example/ pkg-42", "sellers")
 	run(t, 0, `"reused_tokens": 1`, "--json", "report", "campaign:42")

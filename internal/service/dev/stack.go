@@ -193,6 +193,7 @@ func (s *Stack) services(ctx context.Context, ports Ports, metrics prometheus.Ga
 		return nil, err
 	}
 	edge, ingestErr := ingest.New(ingestConfig, listeners[PixelURL], s.Kafka, s.Log, s.Metrics)
+	matchConfig.Tallies = s.Tallies
 	matcher, matchErr := identitymatch.New(matchConfig, listeners[MatchURL], s.Catalog, s.Caps, s.Log, s.Metrics)
 	reeval.Admin.Traffic.Local = metrics
 	management, reevalErr := reeval.Services(s.Backends, listeners[AdminURL])

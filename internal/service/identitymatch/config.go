@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"example.com/capline/internal/engine/tally"
 	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/tmpx"
 )
@@ -29,6 +30,9 @@ type Config struct {
 	ServeWindow       time.Duration `name:"serve-window" default:"60s" help:"How long a publisher may serve each eligible package once before it asks again: 1s to 300s."`
 	ServeUnidentified bool          `name:"serve-unidentified" help:"Offer packages that have a policy to requests with no usable identity. No cap holds for those."`
 	RequireConsent    bool          `name:"require-consent" help:"Refuse requests that have no consent object. Always so when the token country is in the EEA, the UK or Switzerland."`
+
+	// Tallies takes the unusable identities. It may be nil.
+	Tallies *tally.Recorder `kong:"-"`
 }
 
 // usualPriority puts deterministic graphs before probabilistic and publisher-scoped ids, as AdCP suggests.

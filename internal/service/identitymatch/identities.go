@@ -4,7 +4,9 @@ import (
 	"errors"
 	"slices"
 
+	"example.com/capline/internal/engine/tally"
 	"example.com/capline/internal/support/trustedmatch"
+	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/policy"
@@ -61,15 +63,17 @@ func readIdentity(snapshot *catalog.Snapshot, from seller.URL, id trustedmatch.I
 // countUnusable counts an identity for which no impression will count. Callers choose
 // the seller and the type, so only those that are known become label values.
 func (s *Service) countUnusable(snapshot *catalog.Snapshot, from seller.URL, t identity.Type, why identity.Reason) {
-	sellerName, typeName := "other", "other"
-	for range snapshot.SellerPackages(from) {
-		sellerName = string(from)
-		break
-	}
+	name, typeName := tally.SellerName(snapshot, from), "other"
 	if t.Size() > 0 {
 		typeName = t.String()
 	}
-	s.unusable.WithLabelValues(sellerName, typeName, string(why)).Inc()
+	if s.config.Tallies != nil {
+		s.config.Tallies.Add(name, tally.Unusable(typeName), 1)
+	}
+	if name == api.UnknownSeller {
+		name = "other"
+	}
+	s.unusable.WithLabelValues(string(name), typeName, string(why)).Inc()
 }
 
 // withoutPolicy lists the packages that no active policy limits.

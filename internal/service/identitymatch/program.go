@@ -3,6 +3,7 @@ package identitymatch
 import (
 	"context"
 
+	"example.com/capline/internal/engine/tally"
 	"example.com/capline/internal/kafka"
 	"example.com/capline/internal/service/app"
 	"example.com/capline/internal/service/backends"
@@ -18,10 +19,11 @@ var Command = app.Command{
 
 // Program is the settings of identity-match as a process of its own.
 type Program struct {
-	Listen string          `name:"listen" default:":8082" placeholder:"ADDRESS" help:"Address of /identity and /health (default :8082)."`
-	Match  Config          `embed:""`
-	Kafka  settings.Kafka  `embed:""`
-	Stores backends.Stores `embed:""`
+	Listen  string           `name:"listen" default:":8082" placeholder:"ADDRESS" help:"Address of /identity and /health (default :8082)."`
+	Match   Config           `embed:""`
+	Kafka   settings.Kafka   `embed:""`
+	Stores  backends.Stores  `embed:""`
+	History settings.History `embed:""`
 }
 
 // Run implements app.Program.
@@ -49,6 +51,8 @@ func (p *Program) Run(ctx context.Context, rt *app.Runtime) error {
 		return err
 	}
 	defer listener.Close()
+	p.Match.Tallies = tally.NewRecorder(caps, p.History.Retention, rt.Log)
+	defer p.Match.Tallies.Close()
 	service, err := New(p.Match, listener, feed, capstate.New(caps), rt.Log, rt.Metrics)
 	if err != nil {
 		return err
