@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"example.com/capline/pkg/api"
+	"example.com/capline/pkg/seller"
 )
 
 // Config says how to reach the API.
@@ -32,6 +33,8 @@ type Client struct {
 	where string
 	token string
 	http  *http.Client
+	// seller is set by ForSeller.
+	seller seller.URL
 }
 
 // New checks the settings. It makes no request.
@@ -47,7 +50,7 @@ func New(config Config) (*Client, error) {
 	}
 	// Following a redirect would turn a change into a GET, which succeeds.
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &Client{base, base.Redacted() + " (" + name + ")", token, &http.Client{CheckRedirect: stay}}, nil
+	return &Client{base: base, where: base.Redacted() + " (" + name + ")", token: token, http: &http.Client{CheckRedirect: stay}}, nil
 }
 
 // request is one call. Its path is escaped, and its body, if any, is sent as JSON.

@@ -13,7 +13,7 @@ import (
 // Inspect explains the caps of one user's identities, each a token such as
 // "rampid:abc" or a key, and lists up to limit of their impressions.
 func (c *Client) Inspect(ctx context.Context, identities []string, limit int) (api.Inspection, error) {
-	return call[api.Inspection](ctx, c, request{http.MethodPost, "/v1/inspect", params("limit", strconv.Itoa(limit)), api.InspectRequest{Identities: identities}})
+	return call[api.Inspection](ctx, c, request{http.MethodPost, "/v1/inspect", params("limit", strconv.Itoa(limit)), c.naming(identities)})
 }
 
 // PreviewOptions say how a preview is made.

@@ -53,9 +53,3 @@ func (c *Client) Repair(ctx context.Context) (api.Outcome, error) {
 func (c *Client) Audit(ctx context.Context, report func(done, total int64)) (api.Sweep, error) {
 	return callLong[api.Sweep](ctx, c, request{method: http.MethodPost, path: "/v1/audit"}, report)
 }
-
-// Erase forgets up to catalog.MaxErased identities, each a token such as
-// "rampid:abc" or a key. Their data is gone once AwaitSweep returns for the revision.
-func (c *Client) Erase(ctx context.Context, identities ...string) (api.Erased, error) {
-	return call[api.Erased](ctx, c, request{http.MethodPost, "/v1/erase", params("wait_seconds", "0"), api.EraseRequest{Identities: identities}})
-}

@@ -23,8 +23,10 @@ type Change struct {
 	*catalog.Ref
 	Policy  *Policy          `json:"policy,omitempty"`
 	Package *catalog.Package `json:"package,omitempty"`
-	// Identities is how many were erased. The API never says which.
+	// Identities is how many were erased, blocked or unblocked. The history never says which.
 	Identities int `json:"identities,omitempty"`
+	// Cause is set on a block that no operator asked for.
+	Cause catalog.Cause `json:"cause,omitempty"`
 }
 
 // PastChange is a change that was made.
@@ -56,19 +58,4 @@ type Edit struct {
 	Change
 	OldPolicy  *Policy          `json:"old_policy,omitempty"`
 	OldPackage *catalog.Package `json:"old_package,omitempty"`
-}
-
-// EraseRequest names identities, each as a token such as "rampid:abc" or as a key.
-type EraseRequest struct {
-	Identities []string `json:"identities"`
-}
-
-// Erased is the answer to an erasure.
-type Erased struct {
-	Revision catalog.Revision `json:"revision"`
-	// Identities is the number of distinct keys.
-	Identities int `json:"identities"`
-	// Swept says that their logs and cap state are gone. Otherwise they will
-	// be once the swept revision has reached Revision.
-	Swept bool `json:"swept"`
 }

@@ -8,12 +8,6 @@ import (
 	"example.com/capline/pkg/policy"
 )
 
-// InspectRequest is the body of a request for an inspection. Identities never go in a URL, which proxies log.
-type InspectRequest struct {
-	// Identities are tokens such as "rampid:abc", or keys.
-	Identities []string `json:"identities"`
-}
-
 // Inspection says why a user is capped, or not. The user is the identities
 // that were asked about, taken as one request to Identity Match would carry them.
 type Inspection struct {
@@ -43,6 +37,8 @@ type Identity struct {
 	Impressions int `json:"impressions"`
 	// ErasedAt is the time up to which its impressions are forgotten.
 	ErasedAt time.Time `json:"erased_at,omitzero"`
+	// BlockedAt is set while it is blocked.
+	BlockedAt time.Time `json:"blocked_at,omitzero"`
 }
 
 // State is how a user stands on a label.

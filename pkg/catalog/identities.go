@@ -29,6 +29,17 @@ const (
 	Placeholder Cause = "placeholder"
 )
 
+// Describe says the cause in words.
+func (c Cause) Describe() string {
+	switch c {
+	case Shared:
+		return "shared by strangers"
+	case Placeholder:
+		return `a placeholder for "no id"`
+	}
+	return "an operator's decision"
+}
+
 // IdentityState is what the catalog says of one identity. Its times are Unix milliseconds, or zero.
 type IdentityState struct {
 	// ErasedUpTo is the time up to which the last erasure forgot its impressions.

@@ -37,11 +37,14 @@ type Exposure struct {
 }
 
 // AppendKey appends the event's Kafka key to b: its first identity key, else its id.
+// It passes over placeholders, which would send many users to one partition.
 func (e *Exposure) AppendKey(b []byte) []byte {
-	if len(e.Identities) == 0 {
-		return append(b, e.ID...)
+	for _, key := range e.Identities {
+		if !key.IsPlaceholder() {
+			return key.AppendHex(b)
+		}
 	}
-	return e.Identities[0].AppendHex(b)
+	return append(b, e.ID...)
 }
 
 // Append appends the event to b, as MessagePack.

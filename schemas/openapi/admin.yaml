@@ -157,12 +157,7 @@ paths:
         required: true
         content:
           application/json:
-            schema:
-              type: object
-              additionalProperties: false
-              required: [identities]
-              properties:
-                identities: { type: array, minItems: 1, maxItems: 16, description: Tokens or keys., items: { type: string, example: "rampid:abc" } }
+            schema: { allOf: [{ $ref: "#/components/schemas/Identities" }, { properties: { identities: { maxItems: 16 } } }] }
       responses:
         "200":
           description: The user's standing.
@@ -184,7 +179,7 @@ paths:
               additionalProperties: false
               required: [changes]
               properties:
-                changes: { type: array, minItems: 1, description: "In order, and of any kind but erase and repair.", items: { $ref: "#/components/schemas/Change" } }
+                changes: { type: array, minItems: 1, description: "In order, and each a put or a delete.", items: { $ref: "#/components/schemas/Change" } }
       responses:
         "200":
           description: The effect. With `Accept` of application/x-ndjson, lines of progress come first.
@@ -338,13 +333,7 @@ paths:
       requestBody:
         required: true
         content:
-          application/json:
-            schema:
-              type: object
-              additionalProperties: false
-              required: [identities]
-              properties:
-                identities: { type: array, minItems: 1, maxItems: 1000, items: { type: string, description: "A token such as rampid:abc, or a key. A token with a comma, a semicolon, a quote, a space or a character beyond ASCII is refused: give its key." } }
+          application/json: { schema: { $ref: "#/components/schemas/Identities" } }
       responses:
         "200":
           description: The erasure is on the topic.
@@ -353,11 +342,88 @@ paths:
               schema:
                 type: object
                 additionalProperties: false
-                required: [revision, identities, swept]
+                required: [revision, identities, impressions, swept]
                 properties:
                   revision: { $ref: "#/components/schemas/Revision" }
                   identities: { type: integer, description: How many distinct keys were named. }
+                  impressions: { type: integer, description: How many impressions they are taken off. }
+                  inexact: { type: boolean, description: "The workers were behind or the logs could not be read, so impressions may be low, and the erasure also covers the next ten minutes." }
                   swept: { type: boolean, description: "Their data is gone. If false, it is once swept_revision has reached revision." }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/blocks:
+    get:
+      operationId: listBlocks
+      summary: List the identities that count as never sent, in the order of their keys.
+      parameters:
+        - { name: after, in: query, description: The next of the page before., schema: { type: string } }
+        - { name: limit, in: query, description: The most blocks to list., schema: { type: integer, minimum: 1, maximum: 10000, default: 100 } }
+      responses:
+        "200":
+          description: One page.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [revision, blocks]
+                properties:
+                  revision: { $ref: "#/components/schemas/Revision" }
+                  next: { type: string }
+                  blocks:
+                    type: array
+                    items:
+                      type: object
+                      additionalProperties: false
+                      required: [key, blocked_at]
+                      properties:
+                        key: { type: string, pattern: "^[0-9a-f]{32}$" }
+                        blocked_at: { type: string, format: date-time }
+                        cause: { $ref: "#/components/schemas/Cause" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/block:
+    post:
+      operationId: block
+      summary: Make identities count as never sent, and forget their impressions so far.
+      requestBody:
+        required: true
+        content:
+          application/json: { schema: { $ref: "#/components/schemas/Identities" } }
+      responses:
+        "200":
+          description: The block is on the topic.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [revision, changed, identities, impressions]
+                properties:
+                  revision: { $ref: "#/components/schemas/Revision" }
+                  changed: { type: boolean }
+                  identities: { type: integer, description: How many keys were not blocked before. }
+                  impressions: { type: integer, description: How many impressions they are taken off. }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/unblock:
+    post:
+      operationId: unblock
+      summary: Make blocked identities count from now on. They are never blocked automatically again.
+      requestBody:
+        required: true
+        content:
+          application/json: { schema: { $ref: "#/components/schemas/Identities" } }
+      responses:
+        "200":
+          description: The unblock is on the topic.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [revision, changed, identities]
+                properties:
+                  revision: { $ref: "#/components/schemas/Revision" }
+                  changed: { type: boolean }
+                  identities: { type: integer, description: How many of the keys were blocked. }
         default: { $ref: "#/components/responses/Error" }
   /v1/traffic:
     get:
@@ -605,6 +671,7 @@ components:
               asked: { type: integer, description: "Its place in the request, from 1. Absent for a linked identity." }
               impressions: { type: integer }
               erased_at: { type: string, format: date-time }
+              blocked_at: { type: string, format: date-time, description: Present while it is blocked. }
         labels: { type: array, description: The capped ones first., items: { $ref: "#/components/schemas/Standing" } }
         impressions:
           type: array
@@ -754,13 +821,29 @@ components:
       type: object
       required: [kind]
       properties:
-        kind: { type: string, enum: [put_policy, delete_policy, put_package, delete_package, erase, repair] }
+        kind: { type: string, enum: [put_policy, delete_policy, put_package, delete_package, erase, block, unblock, repair] }
         fcap_key: { $ref: "#/components/schemas/Label" }
         seller_agent_url: { type: string }
         package_id: { type: string }
         policy: { $ref: "#/components/schemas/Policy" }
         package: { $ref: "#/components/schemas/Package" }
-        identities: { type: integer, description: How many were erased. }
+        identities: { type: integer, description: "How many were erased, blocked or unblocked." }
+        cause: { $ref: "#/components/schemas/Cause" }
+    Cause: { type: string, enum: [shared, placeholder], description: Why Capline made a block by itself. An operator's has none. }
+    Identities:
+      type: object
+      additionalProperties: false
+      required: [identities]
+      properties:
+        identities:
+          type: array
+          minItems: 1
+          maxItems: 1000
+          items:
+            type: string
+            example: "rampid:abc"
+            description: "A token, an address such as hashed_email:sam@example.com, or a key. Only an inspection takes a token with a comma, a semicolon, a quote, a space or a character beyond ASCII."
+        seller_agent_url: { type: string, description: The seller that sends them. A publisher_first_party id needs it. }
     Sweep:
       type: object
       additionalProperties: false

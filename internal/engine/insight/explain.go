@@ -8,6 +8,7 @@ import (
 
 	"example.com/capline/internal/engine/logformat"
 	"example.com/capline/pkg/api"
+	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/policy"
 )
@@ -73,12 +74,18 @@ func (in *inspector) addNotes(retention policy.Retention) {
 	note := func(format string, args ...any) { in.Notes = append(in.Notes, fmt.Sprintf(format, args...)) }
 	var seen []identity.Key
 	for _, id := range in.Identities[:len(in.asked)] {
-		switch {
+		switch state := in.snapshot.Identity(id.Key); {
+		case state.Block == catalog.Blocked:
+			note("#%d has been blocked since %s, and counts as never sent. The cause: %s.", id.Number, Clock(id.BlockedAt, ""), state.Cause.Describe())
+		case id.Key.IsPlaceholder():
+			note(`#%d is a placeholder for "no id", and counts as never sent.`, id.Number)
 		case in.history.Unreadable(id.Key):
 			note("The log of #%d cannot be read, and counts as empty. Erasing the identity removes it.", id.Number)
 		case !id.ErasedAt.IsZero():
 			note("#%d was erased at %s. Its impressions up to then are forgotten.", id.Number, Clock(id.ErasedAt, ""))
-		case id.Impressions == 0:
+		case state.Block == catalog.Unblocked:
+			note("#%d was unblocked at %s, and counts from then on.", id.Number, Clock(millisecondOf(state.BlockChangedAt), ""))
+		case id.Impressions == 0 && !in.hasOtherKeyWithImpressions(id):
 			note("#%d has no impression in the last %s. If you expected some, check the identity's type and spelling.", id.Number, retention)
 		}
 		if id.Impressions >= logformat.MaxImpressions {
@@ -145,4 +152,9 @@ func Clock(t time.Time, zone string) string {
 		location = time.UTC
 	}
 	return t.In(location).Format(time.DateTime + " MST")
+}
+
+// hasOtherKeyWithImpressions reports whether an identity with several keys, such as an address, was found under another.
+func (in *inspector) hasOtherKeyWithImpressions(id api.Identity) bool {
+	return slices.ContainsFunc(in.Identities, func(other api.Identity) bool { return other.Asked == id.Asked && other.Impressions > 0 })
 }

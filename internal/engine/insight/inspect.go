@@ -21,7 +21,7 @@ const maxLinked = 32
 
 // Question names a user.
 type Question struct {
-	// Identities has an element for each identity as it was given. A World ID has two keys, and any other one.
+	// Identities has an element for each identity as it was given. An address or a World ID has several keys.
 	Identities [][]identity.Key
 	// Limit is the most impressions to list. All of them are counted.
 	Limit int
@@ -171,8 +171,12 @@ func (in *inspector) describeIdentities() {
 		for range in.history.Impressions(id.Key) {
 			id.Impressions++
 		}
-		if at := in.snapshot.Identity(id.Key).ErasedUpTo; at > 0 {
-			id.ErasedAt = millisecondOf(at)
+		state := in.snapshot.Identity(id.Key)
+		if state.ErasedUpTo > 0 {
+			id.ErasedAt = millisecondOf(state.ErasedUpTo)
+		}
+		if state.Block == catalog.Blocked {
+			id.BlockedAt = millisecondOf(state.BlockChangedAt)
 		}
 	}
 }

@@ -54,6 +54,10 @@ type root struct {
 	Sweeps sweepsCommand `cmd:"" group:"Operate" help:"Show how far cap state has followed the changes."`
 	Reeval reevalCommand `cmd:"" group:"Operate" help:"Compare all cap state with the rule, and repair it."`
 	Erase  eraseCommand  `cmd:"" group:"Operate" help:"Forget identities: their impressions so far, and their caps."`
+
+	Blocks  blocksCommand  `cmd:"" group:"Operate" help:"List the identities that count as never sent."`
+	Block   blockCommand   `cmd:"" group:"Operate" help:"Make identities count as never sent, and forget their impressions so far."`
+	Unblock unblockCommand `cmd:"" group:"Operate" help:"Make blocked identities count from now on. They are never blocked automatically again."`
 }
 
 const description = "Frequency caps for AdCP Trusted Match: run, manage and explain them. Start with `capline demo`."

@@ -20,7 +20,9 @@ func describeChange(c api.Change) (name, now string) {
 		return "policy " + string(c.Label), ""
 	case c.Ref != nil:
 		return packageName(*c.Ref), ""
-	case c.Kind == catalog.Erase:
+	case c.Kind == catalog.Block:
+		return counted(c.Identities, "identity", "identities"), c.Cause.Describe()
+	case c.Kind.NamesIdentities():
 		return counted(c.Identities, "identity", "identities"), ""
 	}
 	return "all cap state", ""

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -10,17 +11,24 @@ import (
 	"example.com/capline/pkg/adminclient"
 	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
+	"example.com/capline/pkg/identity"
 )
 
 type inspectCommand struct {
-	Identities []string `arg:"" name:"identity" help:"One user's identities, as type:token (rampid:abc) or as keys."`
+	Identities []string `arg:"" name:"identity" help:"One user's identities, as type:token (rampid:abc, hashed_email:sam@example.com) or as keys."`
 	Limit      int      `env:"-" default:"20" help:"The most impressions to list. All of them are counted."`
+	sellerFlag `embed:""`
 	apiFlags   `embed:""`
 }
 
 func (c *inspectCommand) Run(ctx context.Context, term *Terminal) error {
+	for _, text := range c.Identities {
+		if _, err := identity.ParseTokenFrom(c.Seller, text); errors.Is(err, identity.ErrNoSeller) {
+			return explainNoSeller(err)
+		}
+	}
 	return ask(term, c.apiFlags, func(client *adminclient.Client) (api.Inspection, error) {
-		return client.Inspect(ctx, c.Identities, c.Limit)
+		return client.ForSeller(c.Seller).Inspect(ctx, c.Identities, c.Limit)
 	},
 		func(in api.Inspection) {
 			c.identityTable(term, in)

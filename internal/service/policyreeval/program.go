@@ -70,5 +70,5 @@ func (p *Program) Services(b *backends.Backends, listener net.Listener) ([]app.S
 		Tallies: tally.Reader{Stores: slices.Compact([]store.Counters{b.LogStore, b.CapStore}), Retention: b.Logs.Retention()},
 		Insight: insight.NewReader(insight.Config{Rate: p.Admin.ReportRate}, b.Logs, b.Caps),
 	}, b.Log, b.Metrics)
-	return []app.Service{api, b.UnderOwnCatalog(sweeper), monitor, kafka.TopicWatch{Cluster: b.Kafka}}, err
+	return []app.Service{api, b.UnderOwnCatalog(sweeper), sweeps.NewBlocker(sweeper, b), monitor, kafka.TopicWatch{Cluster: b.Kafka}}, err
 }

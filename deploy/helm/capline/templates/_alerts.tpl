@@ -99,6 +99,11 @@
   labels: { severity: warning }
   annotations:
     summary: {{ `Records of {{ $labels.topic }} were set aside as {{ $labels.reason }}.` }}
+- alert: CaplineSharedIdentity
+  expr: time() - max by (namespace) (capline_newest_block_timestamp_seconds{ {{- $ours }}, cause="shared"}) < 3600
+  labels: { severity: warning }
+  annotations:
+    summary: An identity that strangers share has been blocked.
 - alert: CaplineSweepStuck
   # A large sweep may take long. A stuck one also stands still.
   expr: >-

@@ -12,7 +12,7 @@ import (
 )
 
 func changeOf(c catalog.Change) api.Change {
-	shown := api.Change{Kind: c.Kind, Label: c.Label, Identities: len(c.Identities)}
+	shown := api.Change{Kind: c.Kind, Label: c.Label, Identities: len(c.Identities), Cause: c.Cause}
 	switch c.Kind {
 	case catalog.PutPolicy:
 		shown.Policy = &api.Policy{Label: c.Label, Policy: c.Policy}

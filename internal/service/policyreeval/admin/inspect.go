@@ -17,11 +17,11 @@ func (s *Server) inspect(r *request) (api.Inspection, error) {
 	if err != nil {
 		return api.Inspection{}, err
 	}
-	body, err := decode[api.InspectRequest](r)
+	body, err := decode[api.IdentitiesRequest](r)
 	if err != nil {
 		return api.Inspection{}, err
 	}
-	keys, err := s.identities(body.Identities, identity.MaxPerImpression)
+	keys, err := s.identities(body, identity.MaxPerImpression)
 	if err != nil {
 		return api.Inspection{}, err
 	}

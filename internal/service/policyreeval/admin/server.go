@@ -113,6 +113,7 @@ func New(config Config, deps Dependencies, log *zap.Logger, metrics prometheus.R
 	s.pixelRoutes()
 	s.trafficRoute()
 	s.eraseRoute()
+	s.blockRoutes()
 	s.inspectRoute()
 	s.previewRoutes()
 	s.reportRoute()

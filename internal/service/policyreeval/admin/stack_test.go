@@ -74,7 +74,7 @@ func TestEraseAnswersOnceTheCapIsGone(t *testing.T) {
 			t.Errorf("the refusal repeats a token: %s", answer)
 		}
 	}
-	p.expect("POST /v1/erase", `{"identities":["rampid:abc"," RampID:abc"]}`, 200, `{"revision":6,"identities":1,"swept":true}`)
+	p.expect("POST /v1/erase", `{"identities":["rampid:abc"," RampID:abc"]}`, 200, `{"revision":6,"identities":1,"impressions":5,"swept":true}`)
 	p.expectEligible("abc", true)
 	p.expectEligible("def", false)
 	p.expect("GET /v1/sweeps", "", 200, `"identities_erased":1`)

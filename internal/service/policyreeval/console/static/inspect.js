@@ -2,15 +2,16 @@
 
 import { api } from "./api.js";
 import { legend, timeline } from "./charts.js";
-import { badge, card, code, empty, field, form, h, heading, inline, input, labelLink, notes, notice, results, row, soft, submit, table } from "./dom.js";
-import { counted, dateTime, duration, number, words } from "./format.js";
+import { badge, card, code, empty, form, h, heading, inline, labelLink, notes, notice, results, row, soft, submit, table } from "./dom.js";
+import { counted, dateTime, duration, number } from "./format.js";
+import { identitiesBody, identityFields } from "./identities.js";
 
 export function inspect(signal) {
   const outcome = results(signal);
   const query = form(
-    ({ identities }) => outcome.show(async (signal) => inspectionOf(await api("POST", "inspect", { body: { identities: words(identities) }, signal })), query),
-    row(field("Identities", input("identities", "", { required: true, placeholder: "rampid:abc id5:def" }), { wide: true }), submit("Inspect")));
-  outcome.show(() => card(null, null, empty("Why is this user capped, or not?", "Give their identities as ", code("type:token"), ", or as keys of 32 hex digits.")));
+    (values) => outcome.show(async (signal) => inspectionOf(await api("POST", "inspect", { body: identitiesBody(values), signal })), query),
+    row(identityFields(), submit("Inspect")));
+  outcome.show(() => card(null, null, empty("Why is this user capped, or not?", "Give their identities as ", code("type:token"), ", as ", code("hashed_email:sam@example.com"), ", or as keys of 32 hex digits.")));
   return [heading("Inspect a user"), query, outcome];
 }
 
@@ -47,11 +48,12 @@ function storedOf({ agrees, entries_wrong: wrong, differences }) {
 
 function inspectionOf({ at, identities, labels, impressions, impressions_total: total, stored, notes: remarks }) {
   const who = card("Identities", stored.agrees && soft("Stored cap state agrees"), table([
-    ["Key", (i) => inline(`#${i.number}`, code(i.key))],
+    ["Key", (i) => inline(`#${i.number}`, code(i.key), i.blocked_at && badge("Blocked", "warn"))],
     ["Found", (i) => (i.asked ? "asked about" : "came with one of them")],
     ["Impressions", (i) => number(i.impressions), "end"],
   ], identities));
-  if (total === 0) return [card(null, null, empty("No impressions are remembered", "Check the type before the colon, and the token's spelling.")), storedOf(stored), who, notes(remarks)];
+  const advice = identities.some((i) => i.blocked_at) ? "A blocked identity counts as never sent." : "Check the type before the colon, and the token's spelling.";
+  if (total === 0) return [card(null, null, empty("No impressions are remembered", advice)), storedOf(stored), who, notes(remarks)];
   return [
     legend(["dot counts", "Counts"], ["dot", "Outside the window"], ["window", "Window"], ["held", "Capped"]),
     labels.map((standing) => standingOf(standing, impressions, Date.parse(at))), storedOf(stored), notes(remarks), who,

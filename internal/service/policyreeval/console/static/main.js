@@ -1,7 +1,9 @@
 // Signs in, and shows the page that the address names.
 
 import { api, session } from "./api.js";
+import { blocks } from "./blocks.js";
 import { code, field, fill, form, h, input, results, submit } from "./dom.js";
+import { history } from "./history.js";
 import { inspect } from "./inspect.js";
 import { overview } from "./overview.js";
 import { packages } from "./packages.js";
@@ -10,7 +12,7 @@ import { policies } from "./policies.js";
 import { report } from "./report.js";
 
 // A page is a function of a signal, which ends when it is left, and the rest of its address.
-const pages = new Map(Object.entries({ overview, policies, packages, report, inspect, pixel }));
+const pages = new Map(Object.entries({ overview, policies, packages, report, inspect, pixel, blocks, history }));
 const titleOf = (name) => name[0].toUpperCase() + name.slice(1);
 
 const [main, nav, signOut] = ["main", "nav", "#sign-out"].map((selector) => document.querySelector(selector));

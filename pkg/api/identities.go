@@ -1,0 +1,64 @@
+package api
+
+import (
+	"time"
+
+	"example.com/capline/pkg/catalog"
+	"example.com/capline/pkg/identity"
+)
+
+// IdentitiesRequest is the body of a request to inspect, erase, block or
+// unblock. Identities never go in a URL, which proxies log.
+type IdentitiesRequest struct {
+	// Identities are tokens such as "rampid:abc", addresses such as "hashed_email:sam@example.com", or keys.
+	Identities []string `json:"identities"`
+	// Seller is the one that sends them. A publisher_first_party id needs it.
+	Seller string `json:"seller_agent_url,omitempty"`
+}
+
+// Erased is the answer to an erasure.
+type Erased struct {
+	Revision catalog.Revision `json:"revision"`
+	// Identities is the number of distinct keys.
+	Identities int `json:"identities"`
+	// Impressions is how many they are taken off.
+	Impressions int `json:"impressions"`
+	// Inexact says that the workers were behind or the logs could not be read. Impressions may then be
+	// low, and the erasure also covers the next ten minutes, in case a waiting impression is dated ahead.
+	Inexact bool `json:"inexact,omitempty"`
+	// Swept says that their logs and cap state are gone. Otherwise they will
+	// be once the swept revision has reached Revision.
+	Swept bool `json:"swept"`
+}
+
+// Blocked is the answer to a block.
+type Blocked struct {
+	Outcome
+	// Identities is the number of keys that were not blocked before.
+	Identities int `json:"identities"`
+	// Impressions is how many they are taken off.
+	Impressions int `json:"impressions"`
+}
+
+// Unblocked is the answer to an unblock.
+type Unblocked struct {
+	Outcome
+	// Identities is the number of keys that were blocked.
+	Identities int `json:"identities"`
+}
+
+// Block is an identity that counts as never sent.
+type Block struct {
+	Key identity.Key `json:"key"`
+	At  time.Time    `json:"blocked_at"`
+	// Cause is empty for an operator's block.
+	Cause catalog.Cause `json:"cause,omitempty"`
+}
+
+// BlockPage is some of the blocks in force, in the order of their keys.
+type BlockPage struct {
+	Revision catalog.Revision `json:"revision"`
+	Blocks   []Block          `json:"blocks"`
+	// Next is the parameter "after" of the next page, if there is one.
+	Next string `json:"next,omitempty"`
+}
