@@ -2,11 +2,10 @@ package api
 
 import (
 	"example.com/capline/pkg/catalog"
-	"example.com/capline/pkg/seller"
 )
 
 // UnknownSeller stands for all sellers that have no registered package.
-const UnknownSeller seller.URL = "unknown"
+const UnknownSeller = "unknown"
 
 // Tallies say, by seller, what did not count toward a cap.
 type Tallies struct {
@@ -25,7 +24,8 @@ const MaxUnregistered = 500
 
 // SellerTally is one seller's figures, for all of its packages.
 type SellerTally struct {
-	Seller seller.URL `json:"seller_agent_url"`
+	// Seller is a canonical URL, or UnknownSeller.
+	Seller string `json:"seller_agent_url"`
 	// Events is all that the workers read, whatever became of them.
 	Events       int64 `json:"events"`
 	Duplicates   int64 `json:"duplicates"`

@@ -25,7 +25,7 @@ func newMetrics(registerer prometheus.Registerer) metrics {
 		}, []string{"seller"}),
 		fires: factory.NewCounter(prometheus.CounterOpts{Name: "capline_exposure_worker_fires_total", Help: "Cap fires published."}),
 	}
-	m.unregistered.WithLabelValues(string(api.UnknownSeller))
+	m.unregistered.WithLabelValues(api.UnknownSeller)
 	return m
 }
 

@@ -35,11 +35,11 @@ func (r Reader) Read(ctx context.Context, snapshot *catalog.Snapshot, from, to *
 	if err != nil {
 		return result, err
 	}
-	sellers := map[seller.URL]api.SellerTally{}
+	sellers := map[string]api.SellerTally{}
 	for field, n := range counts {
 		figure, name, _ := strings.Cut(field, "\n")
-		t := sellers[seller.URL(name)]
-		t.Seller = seller.URL(name)
+		t := sellers[name]
+		t.Seller = name
 		addFigure(&t, Figure(figure), n)
 		sellers[t.Seller] = t
 	}

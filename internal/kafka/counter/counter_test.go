@@ -74,7 +74,7 @@ func TestEachSellersDroppedEventsAreTalliedOnceDespiteAReplay(t *testing.T) {
 
 	reader := tally.Reader{Stores: []store.Counters{stack.LogStore}, Retention: stack.Logs.Retention()}
 	got := must.Get(reader.Read(t.Context(), stack.Catalog.Snapshot(), nil, nil))
-	want := []api.SellerTally{{Seller: typo.Seller, Events: 6, Duplicates: 1, ReusedTokens: 1, ContextOnly: 1, Unregistered: 1, DeadLetters: 1}}
+	want := []api.SellerTally{{Seller: string(typo.Seller), Events: 6, Duplicates: 1, ReusedTokens: 1, ContextOnly: 1, Unregistered: 1, DeadLetters: 1}}
 	if !reflect.DeepEqual(got.Sellers, want) || len(got.Unregistered) != 1 || got.Unregistered[0].Ref != typo {
 		t.Errorf("got %+v", got)
 	}

@@ -45,7 +45,7 @@ func tallyTable(term *Terminal, sellers []api.SellerTally, limit int) {
 			unusable = []string{"0"}
 		}
 		rows = append(rows, []string{
-			string(s.Seller), grouped(s.Events), grouped(s.Duplicates), grouped(s.ReusedTokens), grouped(s.ContextOnly),
+			s.Seller, grouped(s.Events), grouped(s.Duplicates), grouped(s.ReusedTokens), grouped(s.ContextOnly),
 			grouped(s.Unregistered), grouped(s.DeadLetters), strings.Join(unusable, ", "),
 		})
 	}

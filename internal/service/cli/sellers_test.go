@@ -52,7 +52,9 @@ func TestEachPixelThatWouldNotCountIsExplainedAndThenFound(t *testing.T) {
 	check(0, "it counts toward caps", a, "podcast", token)
 	late, typo := first, first
 	late.ID, late.At, typo.Package.ID = "1", time.Now().UnixMilli(), "pgk-42"
-	testkit.Produce(t, stack.Backends, late, typo)
+	stranger := first
+	stranger.Package.Seller = "https://stranger.example/"
+	testkit.Produce(t, stack.Backends, late, typo, stranger)
 	testkit.Check(t, stack.AwaitCaughtUp(t.Context()))
 	check(0, "it is a duplicate", a, "pkg-42", token)
 	run(t, 0, "A reused token kept 1 impression", "inspect", "rampid:abc")
@@ -60,6 +62,7 @@ func TestEachPixelThatWouldNotCountIsExplainedAndThenFound(t *testing.T) {
 	must.Get(stack.Visitor().Match(t.Context(), dev.Package42.Seller, []trustedmatch.Identity{{Type: "id5", Token: "0"}}))
 	stack.Tallies.Close()
 	run(t, 0, "1 id5", "sellers")
+	run(t, 0, "\nunknown ", "sellers")
 	run(t, 0, "pgk-42", "sellers", a)
 	run(t, 0, "https://seller-a.example/ pkg-42", "sellers")
 	run(t, 0, `"reused_tokens": 1`, "--json", "report", "campaign:42")

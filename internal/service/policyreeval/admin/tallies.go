@@ -28,7 +28,7 @@ func (s *Server) tallies(r *request) (api.Tallies, error) {
 	}
 	t, err := s.deps.Tallies.Read(r.Context(), r.catalog, from, to)
 	if only != "" {
-		t.Sellers = slices.DeleteFunc(t.Sellers, func(s api.SellerTally) bool { return s.Seller != only })
+		t.Sellers = slices.DeleteFunc(t.Sellers, func(s api.SellerTally) bool { return s.Seller != string(only) })
 		t.Unregistered = slices.DeleteFunc(t.Unregistered, func(p api.UnregisteredPackage) bool { return p.Seller != only })
 	}
 	t.UnregisteredTotal, t.Unregistered = len(t.Unregistered), t.Unregistered[:min(len(t.Unregistered), api.MaxUnregistered)]
@@ -47,6 +47,6 @@ func (s *Server) addTallies(r *request, report *api.Report) error {
 		ref, _ := r.catalog.Lookup(f)
 		sellers[ref.Seller] = true
 	}
-	report.Tallies = slices.DeleteFunc(t.Sellers, func(s api.SellerTally) bool { return !sellers[s.Seller] })
+	report.Tallies = slices.DeleteFunc(t.Sellers, func(s api.SellerTally) bool { return !sellers[seller.URL(s.Seller)] })
 	return err
 }
