@@ -2,10 +2,13 @@ package counter
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/zeebo/xxh3"
+	"go.uber.org/zap"
 
 	"example.com/capline/internal/kafka"
 	"example.com/capline/pkg/event"
@@ -26,14 +29,14 @@ func attemptOf(r *kgo.Record) attempt {
 
 // RecallVerdicts makes the counter reject the records that the dead letters show to have been in the
 // future. No other verdict depends on the worker's clock, so reading them again later would count them.
-// If the account may not read the dead letters, it returns an error that wraps kerr.TopicAuthorizationFailed.
-func (c *Counter) RecallVerdicts(ctx context.Context, cluster *kafka.Cluster) error {
+// If the account may not read the dead letters, it only warns.
+func (c *Counter) RecallVerdicts(ctx context.Context, cluster *kafka.Cluster, log *zap.Logger) error {
 	ranges, err := cluster.Ranges(ctx, stream.DeadLetters)
 	if err != nil {
 		return err
 	}
 	c.wasAhead = map[attempt]struct{}{}
-	return cluster.Read(ctx, stream.DeadLetters, ranges, func(_ context.Context, batch *kafka.Batch) error {
+	err = cluster.Read(ctx, stream.DeadLetters, ranges, func(_ context.Context, batch *kafka.Batch) error {
 		for _, letter := range batch.Records {
 			if reason, _ := kafka.Header(letter, kafka.HeaderReason); event.Reason(reason) == event.InFuture {
 				c.wasAhead[attemptOf(letter)] = struct{}{}
@@ -41,6 +44,11 @@ func (c *Counter) RecallVerdicts(ctx context.Context, cluster *kafka.Cluster) er
 		}
 		return nil
 	})
+	if errors.Is(err, kerr.TopicAuthorizationFailed) {
+		log.Warn("this Kafka account may not read the dead letters: an event that was set aside as in the future counts if its time has come")
+		return nil
+	}
+	return err
 }
 
 func (c *Counter) recalled(r *kgo.Record) error {

@@ -13,7 +13,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"go.uber.org/zap"
 	"golang.org/x/time/rate"
@@ -91,10 +90,7 @@ func (r *Replayer) Run(ctx context.Context, options Options) (Progress, error) {
 	if err != nil {
 		return Progress{}, err
 	}
-	switch err := r.Counter.RecallVerdicts(ctx, r.Kafka); {
-	case errors.Is(err, kerr.TopicAuthorizationFailed):
-		r.Log.Warn("this Kafka account may not read the dead letters: an event that was set aside as in the future counts if its time has come")
-	case err != nil:
+	if err := r.Counter.RecallVerdicts(ctx, r.Kafka, r.Log); err != nil {
 		return Progress{}, err
 	}
 	options.Advanced(mark.Progress)

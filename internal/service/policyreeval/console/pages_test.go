@@ -151,13 +151,15 @@ func TestPackagesAreMadeSearchedAndPaged(t *testing.T) {
 	d.enter("seller_agent_url", "B.example")
 	d.enter("package_id", "007")
 	d.enter("fcap_keys", "campaign:42, advertiser:13")
+	d.enter("play_window", "4")
+	d.fits("package-form")
 	d.press("Preview")
-	d.see("This creates a package with campaign:42 advertiser:13", "Save package")
+	d.see("This creates a package with campaign:42 advertiser:13, play window 4h", "Save package")
 	d.press("Save package")
 	d.see("Saved 007")
 	d.enter("q", "ADVERT")
 	d.await(`document.querySelectorAll("tbody tr").length === 1`)
-	d.see("007 https://b.example/ campaign:42 advertiser:13 Active")
+	d.see("007 https://b.example/ campaign:42 advertiser:13 4 hours Active")
 	d.fits("packages")
 }
 
@@ -217,4 +219,24 @@ func TestAnotherSiteCannotActForSomeoneWhoIsSignedIn(t *testing.T) {
 	if history := must.Get(d.api.History(t.Context(), adminclient.HistoryFilter{})); len(history.Changes) > 0 {
 		t.Errorf("the other site made %+v", history.Changes)
 	}
+}
+
+func TestAMistypedPackageShowsInTheOverviewTheReportAndACheck(t *testing.T) {
+	d := signIn(t)
+	d.serve(dev.Package42, 3)
+	typo := catalog.Ref{Seller: dev.Package42.Seller, ID: "<b>pkg-42"}
+	testkit.Check(t, d.stack.Visitor().Fire(t.Context(), typo, "1", nil))
+	testkit.Check(t, d.stack.Visitor().Fire(t.Context(), catalog.Ref{Seller: "https://www.seller-a.example/", ID: "pkg-42"}, "1", nil))
+	d.see("https://seller-a.example/ 7 0 0 1 (14%) 1 (14%)", "<b>pkg-42 https://seller-a.example/ pkg-42 1", "not registered 1")
+	d.fits("tallies")
+	d.press("Report")
+	d.enter("fcap_key", "campaign:42"+kb.Enter)
+	d.see("Frequency", "https://seller-a.example/ 7 0 0 1 (14%) 1 (14%)")
+	d.fits("report-tallies")
+	d.press("Pixel")
+	d.see("Check a pixel")
+	d.enter("url", "/imp?seller=seller-a.example&imp_id=1&tmpx={TMPX}&pkg=<b>pkg-42&sig="+d.stack.Visitor().Signatures.Sign(typo))
+	d.press("Check")
+	d.see("did you mean pkg-42?", "tmpx holds {TMPX}")
+	d.fits("check")
 }
