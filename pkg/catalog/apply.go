@@ -32,10 +32,10 @@ func (s *Snapshot) apply(c *Change) {
 	switch c.Kind {
 	case PutPolicy:
 		if rule, err := policy.Compile(c.Policy); err == nil {
-			s.touch(c.Label, func(state *labelState) { state.rule = rule })
+			s.setRule(c.Label, rule)
 		}
 	case DeletePolicy:
-		s.touch(c.Label, func(state *labelState) { state.rule = nil })
+		s.setRule(c.Label, nil)
 	case PutPackage:
 		s.putPackage(c.Package)
 	case DeletePackage:
@@ -46,6 +46,17 @@ func (s *Snapshot) apply(c *Change) {
 		}
 	case Repair:
 		s.lastRepair = s.revision
+	}
+}
+
+// setRule takes nil for no policy.
+func (s *Snapshot) setRule(label policy.Label, rule *policy.Rule) {
+	if old := s.Rule(label); old != nil && old.Policy().CountsWhenAsked() {
+		s.countedWhenAsked--
+	}
+	s.touch(label, func(state *labelState) { state.rule = rule })
+	if active := s.Rule(label); active != nil && active.Policy().CountsWhenAsked() {
+		s.countedWhenAsked++
 	}
 }
 

@@ -20,6 +20,8 @@ type Snapshot struct {
 	// at is when the last change took effect, in Unix milliseconds.
 	at                      int64
 	lastErasure, lastRepair Revision
+	// countedWhenAsked is how many active policies have per or strict.
+	countedWhenAsked int
 
 	// The trees are copied on write, so one more change costs a few nodes.
 	labels        btree.Map[policy.Label, labelState]
@@ -73,6 +75,9 @@ func (s *Snapshot) Rule(label policy.Label) *policy.Rule {
 	}
 	return state.rule
 }
+
+// CountsWhenAsked reports whether any active policy does.
+func (s *Snapshot) CountsWhenAsked() bool { return s.countedWhenAsked > 0 }
 
 // Policies yields the policies whose labels sort after the given one, in order.
 func (s *Snapshot) Policies(after policy.Label) iter.Seq2[policy.Label, policy.Policy] {

@@ -15,6 +15,12 @@ func (p Policy) Describe() string {
 	if p.Suppress != (Window{}) {
 		parts = append(parts, "cooldown "+p.Suppress.String())
 	}
+	if p.Per != "" {
+		parts = append(parts, "for "+string(p.Per))
+	}
+	if p.Strict {
+		parts = append(parts, "strict")
+	}
 	if p.TimeZone != "" {
 		parts = append(parts, p.TimeZone)
 	}

@@ -20,6 +20,8 @@ type Policy struct {
 	TimeZone string    `json:"time_zone,omitempty" doc:"IANA zone in which days, weeks and months begin. Default: UTC."`
 	StartsAt time.Time `json:"starts_at,omitzero" doc:"Start of a campaign window, such as 2027-03-01T00:00:00Z."`
 	EndsAt   time.Time `json:"ends_at,omitzero" doc:"The first moment after a campaign window."`
+	Per      Per       `json:"per,omitempty" doc:"individuals also counts the identities that have arrived together with a user's. Only Capline's identity-match does that. Default: each identity by itself."`
+	Strict   bool      `json:"strict,omitempty" doc:"Offer no more packages than impressions are left. Only Capline's identity-match does that, and it costs some delivery."`
 	Status   Status    `json:"active" doc:"False switches the policy off. Its impressions are still counted."`
 }
 
@@ -47,7 +49,7 @@ func (p Policy) Validate() error {
 		run   func() error
 	}{
 		{"max_impression_count", p.checkMax}, {"window", p.checkWindow}, {"suppress", p.checkSuppress},
-		{"time_zone", p.checkZone}, {"starts_at", p.checkStart}, {"ends_at", p.checkEnd},
+		{"time_zone", p.checkZone}, {"starts_at", p.checkStart}, {"ends_at", p.checkEnd}, {"per", p.checkPer},
 	} {
 		if err := check.run(); err != nil {
 			return &FieldError{check.field, err}

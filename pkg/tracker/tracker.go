@@ -16,6 +16,7 @@ import (
 
 	"example.com/capline/internal/engine/capfire"
 	"example.com/capline/internal/engine/count"
+	"example.com/capline/internal/engine/offer"
 	"example.com/capline/internal/engine/sweep"
 	"example.com/capline/pkg/capstate"
 	"example.com/capline/pkg/catalog"
@@ -34,6 +35,7 @@ type Tracker struct {
 	Caps *capstate.State
 
 	catalog localCatalog
+	offerer *offer.Offerer
 	mu      sync.Mutex
 	worker  *count.Worker
 	sweeper *sweep.Sweeper
@@ -55,6 +57,7 @@ func New(s store.Store, config exposure.Config, history ...catalog.Change) *Trac
 	t := &Tracker{Logs: exposure.NewLogs(s, config), Caps: capstate.New(s)}
 	t.catalog.current.Store(new(catalog.Snapshot).Apply(history...))
 	t.swept = t.Catalog().Revision()
+	t.offerer = offer.New(offer.Config{}, t.Logs, s)
 	writer := capfire.New(t.Caps, t.Logs, &t.catalog, nil)
 	t.worker = count.New(t.Logs, &t.catalog, writer, nil)
 	// A writer takes one batch at a time.

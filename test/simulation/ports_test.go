@@ -16,6 +16,7 @@ const (
 	readWithEachAppend flaw = "each log is read with its own append"
 	noSyncAfterAppend  flaw = "a worker does not sync after it appends"
 	noSyncAfterWrite   flaw = "a writer does not sync after it writes"
+	noReadAfterWrite   flaw = "nothing is read again after a write"
 	noFence            flaw = "writes are not fenced"
 )
 
@@ -87,7 +88,7 @@ func (p *port) Update(ctx context.Context, updates []store.Update) ([]bool, erro
 	} else {
 		err = p.process.each(len(updates), func(i int) error {
 			alone, err := p.Store.Update(ctx, updates[i:i+1])
-			exact[i] = err == nil && readsBack && alone[0]
+			exact[i] = err == nil && readsBack && alone[0] || p.world.flaw == noReadAfterWrite
 			return err
 		})
 	}

@@ -3,6 +3,7 @@ package logformat
 import (
 	"iter"
 	"math"
+	"slices"
 
 	"example.com/capline/pkg/identity"
 )
@@ -50,4 +51,26 @@ func (h *History) Decides(key identity.Key) bool {
 		}
 	}
 	return !h.Unreadable(key)
+}
+
+// Person returns some Asked identities, and then those that have arrived on one
+// impression with any of them. That is one step, never a chain.
+func (h *History) Person(keys ...identity.Key) []identity.Key {
+	person, seen := slices.Clone(keys), make(map[identity.Key]bool, len(keys))
+	for _, key := range keys {
+		seen[key] = true
+	}
+	var last identity.Set
+	for i := range h.Impressions(keys...) {
+		if i.Identities == last {
+			continue
+		}
+		last = i.Identities
+		for key := range last.All() {
+			if !seen[key] {
+				person, seen[key] = append(person, key), true
+			}
+		}
+	}
+	return person
 }

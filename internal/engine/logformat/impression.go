@@ -37,16 +37,21 @@ func (i Impression) Fact() Fact { return Fact{i.At, i.ID, i.Package, i.Nonce} }
 
 // ImpressionOf reduces a valid exposure to what is stored. A placeholder's key counts as never sent.
 func ImpressionOf(e *event.Exposure) Impression {
-	i := Impression{
+	return Impression{
 		At:         e.At,
 		ID:         ImpressionID(xxh3.HashString(e.ID)),
 		Package:    e.Package.Fingerprint(),
 		Identities: identity.NewSet(e.Identities...).Without(identity.Key.IsPlaceholder),
+		Nonce:      HashNonce(e.Nonce),
 	}
-	if e.Nonce != "" {
-		i.Nonce = NonceHash(max(1, xxh3.HashString(string(e.Nonce))>>16))
+}
+
+// HashNonce returns what a log keeps of a nonce.
+func HashNonce(nonce event.Nonce) NonceHash {
+	if nonce == "" {
+		return 0
 	}
-	return i
+	return NonceHash(max(1, xxh3.HashString(string(nonce))>>16))
 }
 
 // Outcome says what became of an impression that was appended.

@@ -111,7 +111,7 @@ func (t *traces) find(snapshot *catalog.Snapshot, d *logformat.Draft) {
 // reindex lists erased identities again, for impressions that came after the erasure.
 func (l *Logs) reindex(ctx context.Context, snapshot *catalog.Snapshot, keys []identity.Key) error {
 	erased := slices.DeleteFunc(slices.Clone(keys), func(key identity.Key) bool { return !logformat.NamesErased(snapshot, identity.NewSet(key)) })
-	history, err := l.readOnly(ctx, snapshot, erased)
+	history, err := l.ReadOwn(ctx, snapshot, erased)
 	if err != nil {
 		return err
 	}

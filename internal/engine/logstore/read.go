@@ -15,8 +15,8 @@ func (l *Logs) Read(ctx context.Context, snapshot *catalog.Snapshot, keys []iden
 	return h, l.Extend(ctx, snapshot, h, keys)
 }
 
-// readOnly returns some identities' own logs, which do not decide their caps.
-func (l *Logs) readOnly(ctx context.Context, snapshot *catalog.Snapshot, keys []identity.Key) (*logformat.History, error) {
+// ReadOwn returns some identities' own logs, which do not decide their caps.
+func (l *Logs) ReadOwn(ctx context.Context, snapshot *catalog.Snapshot, keys []identity.Key) (*logformat.History, error) {
 	r := l.newReader(snapshot, &logformat.History{Logs: make(map[identity.Key]*logformat.Log, len(keys))})
 	for _, key := range keys {
 		r.want(key)

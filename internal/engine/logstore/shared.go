@@ -80,7 +80,7 @@ func (l *Logs) PlanRemoval(ctx context.Context, snapshot *catalog.Snapshot, chan
 	full, seen := false, map[logformat.Fact]bool{}
 	// A full log takes about a megabyte.
 	for keys := range slices.Chunk(change.Identities, 50) {
-		history, err := l.readOnly(ctx, snapshot, keys)
+		history, err := l.ReadOwn(ctx, snapshot, keys)
 		if err != nil {
 			return removal, err
 		}
