@@ -66,8 +66,7 @@ func (r *rig) changeMarket(m market) {
 
 func (r *rig) apply(file api.File) {
 	r.t.Helper()
-	client, err := adminclient.New(adminclient.Config{URL: r.PolicyReeval.URL, Token: r.Settings["CAPLINE_ADMIN_TOKEN"]})
-	check(r.t, err)
+	client := r.admin()
 	r.await("the management API to take a change", func(ctx context.Context) error {
 		_, err := client.Apply(ctx, file, adminclient.ApplyOptions{})
 		return err
