@@ -31,6 +31,8 @@ const (
 	maxPixels  = 30_000
 	// attempts is how often a pixel is sent before its sender gives up.
 	attempts = 2
+	// maxIdle drops a spare connection before ingest answers its silence with a 408, which the next pixel would read.
+	maxIdle = 3 * time.Second
 )
 
 // impression is one pixel, and what its sender knows of it.
@@ -76,7 +78,7 @@ func startLoad(t *testing.T, settings servers.Settings, ingest string) *load {
 	check(t, err)
 	l := &load{
 		t: t, key: keys.Keys()[0], signatures: pixel.Signatures{Secret: settings["CAPLINE_PIXEL_SECRET"]},
-		client: &http.Client{Timeout: 30 * time.Second, Transport: &http.Transport{MaxIdleConnsPerHost: maxWaiting}},
+		client: &http.Client{Timeout: 30 * time.Second, Transport: &http.Transport{MaxIdleConnsPerHost: maxWaiting, IdleConnTimeout: maxIdle}},
 		random: rand.New(rand.NewPCG(1, 2)), sent: map[string]*impression{},
 	}
 	l.ingest.Store(&ingest)
