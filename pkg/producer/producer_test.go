@@ -70,13 +70,15 @@ func exposure(id string, at time.Time, keys ...identity.Key) event.Exposure {
 
 func TestEventsArriveWithTheirKeys(t *testing.T) {
 	edge, _, records := start(t)
-	exposures := []event.Exposure{exposure("a", time.Now(), make([]identity.Key, 16)...), exposure("b", time.Now())}
+	// The first fifteen are placeholders, which must not choose the partition.
+	keys := append(make([]identity.Key, 15), identity.Key{0xab})
+	exposures := []event.Exposure{exposure("a", time.Now(), keys...), exposure("b", time.Now())}
 	sealed := event.Pixel{ID: "c", URL: "/imp?pkg=1", At: time.Now().UnixMilli()}
 	must.Get(0, errors.Join(edge.PublishExposures(t.Context(), exposures...), edge.PublishPixels(t.Context(), sealed)))
 
 	var decoder event.Decoder
 	got := records(stream.Exposures)
-	for i, key := range []string{strings.Repeat("0", 32), "b"} {
+	for i, key := range []string{keys[15].String(), "b"} {
 		if e := must.Get(decoder.Exposure(got[i].Value, kafka.FormatOf(got[i]))); !reflect.DeepEqual(e, exposures[i]) || string(got[i].Key) != key {
 			t.Errorf("got %+v with the key %q", e, got[i].Key)
 		}

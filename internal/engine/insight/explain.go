@@ -85,7 +85,7 @@ func (in *inspector) addNotes(retention policy.Retention) {
 			note("#%d was erased at %s. Its impressions up to then are forgotten.", id.Number, Clock(id.ErasedAt, ""))
 		case state.Block == catalog.Unblocked:
 			note("#%d was unblocked at %s, and counts from then on.", id.Number, Clock(millisecondOf(state.BlockChangedAt), ""))
-		case id.Impressions == 0 && !in.hasOtherKeyWithImpressions(id):
+		case id.Impressions == 0 && !in.isSpareKey(id):
 			note("#%d has no impression in the last %s. If you expected some, check the identity's type and spelling.", id.Number, retention)
 		}
 		if id.Impressions >= logformat.MaxImpressions {
@@ -154,7 +154,9 @@ func Clock(t time.Time, zone string) string {
 	return t.In(location).Format(time.DateTime + " MST")
 }
 
-// hasOtherKeyWithImpressions reports whether an identity with several keys, such as an address, was found under another.
-func (in *inspector) hasOtherKeyWithImpressions(id api.Identity) bool {
-	return slices.ContainsFunc(in.Identities, func(other api.Identity) bool { return other.Asked == id.Asked && other.Impressions > 0 })
+// isSpareKey reports whether an identity with several keys, such as an address, has another that says more: an earlier one, or one with impressions.
+func (in *inspector) isSpareKey(id api.Identity) bool {
+	return slices.ContainsFunc(in.Identities, func(other api.Identity) bool {
+		return other.Asked == id.Asked && (other.Number < id.Number || other.Impressions > 0)
+	})
 }

@@ -39,7 +39,7 @@ var (
 func quietly(_, _ int64) {}
 
 func keyOf(name string) identity.Key {
-	return identity.Resolver{}.Keys(must.Get(identity.RampID.Token(name)))[0]
+	return identity.Resolver{}.Keys(must.Get(identity.RampID.Token("user-" + name)))[0]
 }
 
 func limit(most int, window string) policy.Policy {

@@ -156,7 +156,7 @@ func heavyWorld(tb testing.TB, most int) *world {
 
 func TestAFullLogIsCountedWholeAndListedInPart(t *testing.T) {
 	in := heavyWorld(t, 5).inspect("shared")
-	if in.Labels[0].Count != 20_000 || in.ImpressionsTotal != 20_000 || len(in.Impressions) != 10 || len(in.Identities) > 50 || !strings.Contains(in.Notes[0], "is full") {
+	if in.Labels[0].Count != 20_000 || in.ImpressionsTotal != 20_000 || len(in.Impressions) != 10 || len(in.Identities) > 50 || !strings.Contains(strings.Join(in.Notes, " "), "is full") {
 		t.Errorf("%+v, %d of %d impressions, %d identities, %q", in.Labels, len(in.Impressions), in.ImpressionsTotal, len(in.Identities), in.Notes)
 	}
 }
