@@ -12,12 +12,12 @@ import (
 type claim struct {
 	// handled is the next offset to handle, or -1 while that is unknown.
 	handled kgo.EpochOffset
-	// dirty says that handled or the checkpoint has changed since the last commit.
+	// at is the timestamp of the record before it, in Unix milliseconds, or zero.
+	at int64
+	// dirty says that handled has changed since the last commit.
 	dirty bool
-	checkpoint
-	// nextSafe was reached at nextSafeAt, and becomes Safe one rewindSpan later.
-	nextSafe   int64
-	nextSafeAt time.Time
+	// unread says that the group had no offset for the partition.
+	unread bool
 }
 
 // ownership tracks which partitions a group member owns and how far it has handled them.
@@ -34,6 +34,8 @@ type work struct {
 	records []*kgo.Record
 	// claims are those under which the records were fetched.
 	claims map[int32]*claim
+	// firsts has the first offset of each of those partitions.
+	firsts map[int32]int64
 	// abort ends the present attempt.
 	abort context.CancelFunc
 	done  chan struct{}
@@ -55,16 +57,18 @@ func (o *ownership) assign(partitions []int32, epoch Epoch) {
 func (o *ownership) begin(fetches kgo.Fetches) *work {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	w := &work{records: fetches.Records(), claims: map[int32]*claim{}, abort: func() {}, done: make(chan struct{})}
+	w := &work{records: fetches.Records(), claims: map[int32]*claim{}, firsts: map[int32]int64{}, abort: func() {}, done: make(chan struct{})}
 	fetches.EachPartition(func(p kgo.FetchTopicPartition) {
 		c := o.claims[p.Partition]
 		if c == nil || len(p.Records) == 0 {
 			return
 		}
 		w.claims[p.Partition] = c
+		if _, seen := w.firsts[p.Partition]; !seen {
+			w.firsts[p.Partition] = p.Records[0].Offset
+		}
 		if c.handled.Offset < 0 {
-			first := p.Records[0].Offset
-			c.handled.Offset, c.Safe, c.nextSafe, c.nextSafeAt = first, first, first, time.Now()
+			c.handled.Offset = p.Records[0].Offset
 		}
 	})
 	o.working = w
@@ -98,6 +102,7 @@ func (o *ownership) finish(w *work, handled bool) {
 	for partition, r := range LastOfEachPartition(w.records) {
 		if c := w.claims[partition]; handled && c != nil {
 			c.handled, c.dirty = kgo.EpochOffset{Epoch: r.LeaderEpoch, Offset: r.Offset + 1}, true
+			c.at = r.Timestamp.UnixMilli()
 		}
 	}
 	o.working = nil

@@ -21,6 +21,26 @@ const (
 	recommitInterval = 3 * time.Second
 )
 
+// checkpoint travels in a committed offset's metadata.
+type checkpoint struct {
+	V int `json:"v"`
+	// Topic is the one in which the offset was reached.
+	Topic TopicID `json:"topic,omitempty"`
+	// At is the timestamp of the record before the offset, in Unix milliseconds.
+	At   int64           `json:"at,omitempty"`
+	Note json.RawMessage `json:"note,omitempty"`
+}
+
+const checkpointVersion = 2
+
+// parseCheckpoint returns nothing for an offset that another tool or release 0.1.0 has set.
+func parseCheckpoint(metadata string) (point checkpoint) {
+	if json.Unmarshal([]byte(metadata), &point) != nil || point.V != checkpointVersion {
+		return checkpoint{}
+	}
+	return point
+}
+
 func (c *Consumer) commitUntilDone(ctx context.Context, client *kgo.Client) {
 	commits, recommits := time.Tick(commitInterval), time.Tick(recommitInterval)
 	for {
@@ -66,10 +86,13 @@ func (c *Consumer) commit(ctx context.Context, client *kgo.Client, leaving []int
 }
 
 func (c *Consumer) addCheckpoints(request *kmsg.OffsetCommitRequest, claims map[int32]claim) error {
+	point := checkpoint{V: checkpointVersion, Topic: c.cluster.TopicID(c.config.Topic)}
+	if c.config.Note != nil {
+		point.Note = c.config.Note()
+	}
 	for _, topic := range request.Topics {
 		for i, partition := range topic.Partitions {
-			point := claims[partition.Partition].checkpoint
-			point.V, point.Topic = checkpointVersion, c.cluster.TopicID(c.config.Topic)
+			point.At = claims[partition.Partition].at
 			metadata, err := json.Marshal(point)
 			if err != nil {
 				return err
@@ -98,17 +121,17 @@ func (o *ownership) resume(committed kmsg.OffsetFetchResponseTopicPartition) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	c := o.claims[committed.Partition]
-	if c == nil || c.handled.Offset >= 0 || committed.Offset < 0 {
+	if c == nil || c.handled.Offset >= 0 {
 		return
 	}
-	c.handled.Offset = committed.Offset
-	c.checkpoint = checkpoint{Safe: committed.Offset}
-	if committed.Metadata != nil {
-		if point, ok := parseCheckpoint(*committed.Metadata); ok {
-			c.checkpoint = point
-		}
+	if c.unread = committed.Offset < 0; c.unread {
+		return
 	}
-	c.nextSafe, c.nextSafeAt = committed.Offset, time.Now()
+	// Committing it again replaces the note of the partition's last owner.
+	c.handled.Offset, c.dirty = committed.Offset, true
+	if committed.Metadata != nil {
+		c.at = parseCheckpoint(*committed.Metadata).At
+	}
 }
 
 // uncommitted returns a copy of each claim that has something to commit.
@@ -137,7 +160,7 @@ func (o *ownership) recommit() {
 func (o *ownership) committed(partition int32, stored claim) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if c := o.claims[partition]; c != nil && c.handled == stored.handled && c.checkpoint == stored.checkpoint {
+	if c := o.claims[partition]; c != nil && c.handled == stored.handled {
 		c.dirty = false
 	}
 }

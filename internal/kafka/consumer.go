@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"context"
+	"encoding/json"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -23,10 +24,10 @@ type ConsumerConfig struct {
 	Handle  Handler
 	// Reasons are those that Handle rejects records for, besides event.Reasons.
 	Reasons []event.Reason
-	// Lineage, if set, returns the replication id of the store that Handle writes to.
-	// When it changes, the store has failed over or restarted and may have lost
-	// its last writes, so the consumer handles its last minutes again.
-	Lineage func(ctx context.Context) (string, error)
+	// Note, if set, returns JSON that is kept with each commit, for Cluster.Commits.
+	Note func() json.RawMessage
+	// Expired, if set, is called until it succeeds when Kafka has deleted records before they were handled.
+	Expired func(ctx context.Context) error
 	// MaxBatch is the package's MaxBatch when zero.
 	MaxBatch int
 	// Pace is the least time between the starts of batches under load. A batch
@@ -52,9 +53,10 @@ type Consumer struct {
 	// outdated lists the partitions, of those last assigned, whose offsets are of an earlier topic.
 	outdated []int32
 
-	consumed, retries, rewinds prometheus.Counter
-	deadLetters                *prometheus.CounterVec
-	duration                   prometheus.Observer
+	expired           expiredMetrics
+	consumed, retries prometheus.Counter
+	deadLetters       *prometheus.CounterVec
+	duration          prometheus.Observer
 }
 
 // Consumer returns a consumer that has not yet joined its group.
@@ -74,7 +76,7 @@ func (c *Cluster) Consumer(config ConsumerConfig) *Consumer {
 		owned:    ownership{claims: map[int32]*claim{}},
 		consumed: counter("capline_consumer_records_total", "Records handled, dead letters included."),
 		retries:  counter("capline_consumer_retries_total", "Attempts at a batch that failed, as in an outage."),
-		rewinds:  counter("capline_consumer_rewinds_total", "Times that the last minutes were handled again because Valkey failed over or restarted."),
+		expired:  newExpiredMetrics(metrics),
 		deadLetters: metrics.NewCounterVec(prometheus.CounterOpts{
 			Name: "capline_consumer_dead_letters_total", Help: "Records set aside because they can never succeed.",
 		}, []string{"reason"}),
@@ -134,15 +136,13 @@ func (c *Consumer) Run(ctx context.Context) error {
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, abandon) })()
 	go c.commitUntilDone(working, client)
 	go c.watchBacklog(working)
+	go c.watchStarts(working)
 
 	pace := pacer{period: c.config.Pace}
-	var lineage lineageWatch
 	for ctx.Err() == nil {
-		current := lineage.current(ctx, c.config.Lineage)
 		fetches := pace.gather(ctx, client, c.config.MaxBatch)
 		logFetchErrors(c.log, fetches)
 		w := c.owned.begin(fetches)
-		c.rewind(client, current, w)
 		client.AllowRebalance()
 		c.owned.finish(w, c.handle(working, client, w) == nil)
 	}
@@ -154,6 +154,9 @@ func (c *Consumer) handle(ctx context.Context, client *kgo.Client, w *work) erro
 	defer c.oldest.Store(0)
 	if len(w.records) == 0 {
 		return nil
+	}
+	if err := c.checkGaps(ctx, w); err != nil {
+		return err
 	}
 	began := time.Now()
 	var batch *Batch

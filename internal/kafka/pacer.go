@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// idleWait is how long a quiet consumer sleeps between looks at its store's lineage.
+	// idleWait is the longest that one poll of a quiet topic lasts.
 	idleWait = time.Second
 	// busyBatch records in one batch are load, under which ConsumerConfig.Pace holds.
 	busyBatch = 8

@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -15,17 +16,12 @@ import (
 // Committed returns the offset up to which a program has handled each
 // partition of a topic. A partition that it has not begun is left out.
 func (c *Cluster) Committed(ctx context.Context, topic stream.Topic, program string) (map[int32]int64, error) {
-	offsets, err := c.groupOffsets(ctx, topic, program)
-	if err != nil {
-		return nil, err
-	}
+	commits, err := c.Commits(ctx, topic, program)
 	committed := map[int32]int64{}
-	for partition, offset := range offsets {
-		if offset.At >= 0 {
-			committed[partition] = offset.At
-		}
+	for partition, commit := range commits {
+		committed[partition] = commit.Offset
 	}
-	return committed, nil
+	return committed, err
 }
 
 func (c *Cluster) groupOffsets(ctx context.Context, topic stream.Topic, program string) (map[int32]kadm.OffsetResponse, error) {
@@ -62,4 +58,22 @@ func (c *Cluster) AwaitHandled(ctx context.Context, topic stream.Topic, program 
 			return fmt.Errorf("waiting for %s, which is %d records behind: %w", program, ranges.Len(), context.Cause(ctx))
 		}
 	}
+}
+
+// Commit is an offset that a program has committed, and its ConsumerConfig.Note, if it had one.
+type Commit struct {
+	Offset int64
+	Note   json.RawMessage
+}
+
+// Commits is Committed with the notes.
+func (c *Cluster) Commits(ctx context.Context, topic stream.Topic, program string) (map[int32]Commit, error) {
+	offsets, err := c.groupOffsets(ctx, topic, program)
+	commits := map[int32]Commit{}
+	for partition, offset := range offsets {
+		if offset.At >= 0 {
+			commits[partition] = Commit{offset.At, parseCheckpoint(offset.Metadata).Note}
+		}
+	}
+	return commits, err
 }

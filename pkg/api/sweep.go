@@ -40,4 +40,6 @@ type SweepStatus struct {
 	Swept catalog.Revision `json:"swept_revision"`
 	// Sweeps is the latest ones, newest first.
 	Sweeps []Sweep `json:"sweeps"`
+	// Restore is set while a store has lost data. Sweeps wait for it.
+	Restore *Restore `json:"restore,omitempty"`
 }

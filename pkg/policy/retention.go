@@ -61,3 +61,18 @@ func (r Retention) covers(field, what string, need time.Duration) error {
 	days := math.Ceil(need.Hours() / 24)
 	return &FieldError{field, fmt.Errorf("%s needs %.0f days of history, but %s is %s", what, days, setting.Retention, r)}
 }
+
+// LooksBack returns how old an impression can be at most, and still bear on a cap of p that holds now.
+func (p Policy) LooksBack(now time.Time) time.Duration {
+	var window time.Duration
+	switch {
+	case p.Max > 0 && p.Window.Unit == Campaign && now.Before(p.EndsAt):
+		window = now.Sub(p.StartsAt)
+	case p.Max > 0 && p.Window.Unit != Campaign:
+		// Local days are longer than their name by up to two hours when the clocks go back.
+		if window = p.Window.Length(); window >= day {
+			window += 2 * time.Hour
+		}
+	}
+	return max(window, p.Suppress.Length())
+}

@@ -305,6 +305,18 @@ paths:
                   revision: { $ref: "#/components/schemas/Revision" }
                   swept_revision: { $ref: "#/components/schemas/Revision" }
                   sweeps: { type: array, description: "The latest 20, newest first.", items: { $ref: "#/components/schemas/Sweep" } }
+                  restore:
+                    type: object
+                    description: Present while a store has lost data. Sweeps wait for it.
+                    additionalProperties: false
+                    required: [cause, stage, done, total, withholding]
+                    properties:
+                      cause: { enum: [emptied, replaced, evicted, expired_fires] }
+                      stage: { enum: [planning, windows, history, sweeping] }
+                      started_at: { type: string, format: date-time, description: Absent until an exposure worker has taken it up. }
+                      done: { type: integer, description: "How much of the stage is done: users while sweeping, otherwise records." }
+                      total: { type: integer }
+                      withholding: { type: boolean, description: Caps may still be missing. }
         default: { $ref: "#/components/responses/Error" }
   /v1/repair:
     post:

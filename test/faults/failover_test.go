@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"example.com/capline/internal/testing/servers"
-	"example.com/capline/pkg/stream"
 )
 
 // shard is a primary, and the replica that will replace it.
@@ -134,9 +133,7 @@ func TestChangeBeforeLostLogsAreRestoredLeavesNoStaleEntry(t *testing.T) {
 	r.stop(r.ExposureWorker, r.CapfireWorker)
 	r.failOverUnwatched(s)
 
-	// The cap writer goes back before the change, so that it has no reason to recompute.
 	r.CapfireWorker.Start()
-	r.awaitMetric(r.CapfireWorker, "capline_consumer_records_total", float64(r.length(stream.CapFires)))
 	r.change()
 	changed := time.Now()
 	r.await("the sweep to end, or to be seen waiting", func(ctx context.Context) error {
@@ -173,4 +170,7 @@ func TestReshardingLosesNothing(t *testing.T) {
 	r.change()
 	r.recovers("a whole shard began to move", func() { source.MoveSlots(added, 5461, 10921) })
 	r.verify()
+	if n := r.losses(); n > 0 {
+		t.Errorf("it was taken for %v losses", n)
+	}
 }

@@ -9,8 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kadm"
-
 	"example.com/capline/internal/testing/servers"
 )
 
@@ -58,22 +56,6 @@ func TestValkeyOutOfMemoryStallsAndLosesNothing(t *testing.T) {
 	r.verify()
 }
 
-// age makes all that has been handled look older than the minutes that consumers
-// go back by themselves. It does so by committing their offsets without their checkpoints.
-func (r *rig) age(role role, instance *servers.Program) {
-	r.t.Helper()
-	r.stop(instance)
-	kafka := r.backends.Kafka
-	committed, err := kafka.Committed(r.t.Context(), role.topic, role.program)
-	check(r.t, err)
-	var offsets kadm.Offsets
-	for partition, offset := range committed {
-		offsets.AddOffset(kafka.Name(role.topic), partition, offset, -1)
-	}
-	check(r.t, kafka.Admin().CommitAllOffsets(r.t.Context(), kafka.Group(role.program), offsets))
-	instance.Start()
-}
-
 // confirmLoss fails the test if a fault that is meant to lose data has lost none.
 // The load must have stopped.
 func (r *rig) confirmLoss() {
@@ -84,30 +66,4 @@ func (r *rig) confirmLoss() {
 		}
 		return nil
 	})
-}
-
-func TestReplayRestoresAValkeyThatRestartedEmpty(t *testing.T) {
-	t.Parallel()
-	valkey := ownValkey(t)
-	r := start(t, valkey.Settings())
-	r.change()
-	r.catchUp()
-	r.age(worker, r.ExposureWorker)
-	r.age(writer, r.CapfireWorker)
-	r.age(sweeper, r.PolicyReeval)
-	r.flow()
-
-	valkey.Kill()
-	// This change is swept while most of the logs are missing.
-	r.change()
-	r.awaitRetries(r.ExposureWorker)
-	r.recovers("Valkey was back", valkey.Start)
-	r.load.stop()
-	r.confirmLoss()
-	r.load.start()
-	if !strings.Contains(r.ExposureWorker.Log(), "capline replay") {
-		t.Error("the log does not tell the operator what to do")
-	}
-	r.recovers("the replay began", func() { servers.Output(t, servers.Command(t, r.Settings, "capline", "replay")) })
-	r.verify()
 }

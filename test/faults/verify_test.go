@@ -55,6 +55,7 @@ func (r *rig) verify() {
 
 func (r *rig) awaitCaughtUp() {
 	r.t.Helper()
+	r.await("the stores to be whole", r.backends.Deployment.CheckWhole)
 	r.catchUp()
 	r.await("the topic, the logs and cap state to agree with the rule", r.compare)
 }

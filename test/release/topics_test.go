@@ -164,15 +164,11 @@ func TestADeadLetterKeepsItsRecordReasonAndOrigin(t *testing.T) {
 	expect(t, "its origin", origin, kafka.Origin{Topic: "capline.exposures", Partition: 0, Offset: 211, Timestamp: origin.Timestamp})
 }
 
-func TestACommittedOffsetStillTellsOfAFailover(t *testing.T) {
+func TestACommittedOffsetIsStillRead(t *testing.T) {
 	b := releasedBroker(t)
 	committed, err := b.Committed(t.Context(), stream.Exposures, "exposure-worker")
 	testkit.Check(t, err)
 	expect(t, "the offset of partition 0", committed[0], 214)
-	testkit.Check(t, b.CheckRestored(t.Context(), stream.Exposures, "exposure-worker", lineage(releasedLineage)))
-	if b.CheckRestored(t.Context(), stream.Exposures, "exposure-worker", lineage("another")) == nil {
-		t.Error("the checkpoint does not show that the store is another")
-	}
 }
 
 func TestAReplayThatWasCutOffGoesOnFromItsBookmark(t *testing.T) {
@@ -183,7 +179,7 @@ func TestAReplayThatWasCutOffGoesOnFromItsBookmark(t *testing.T) {
 	logs, caps := exposure.NewLogs(memory, logsConfig), capstate.New(memory)
 	worker := count.New(logs, feed, capfire.New(caps, logs, feed, nil), nil)
 	replayer := replay.Replayer{
-		Kafka: b.Cluster, Counter: counter.New(worker, logsConfig.Retention, nil),
+		Kafka: b.Cluster, Counter: counter.New(worker, logs.Retention, nil),
 		Retention: logsConfig.Retention, Notes: memory, Lineage: lineage(releasedLineage), Log: zap.NewNop(),
 	}
 	var reports []replay.Progress

@@ -36,6 +36,9 @@ type Catalog interface {
 
 // Writer applies one batch at a time.
 type Writer struct {
+	// ReadWhole, if set, calls read and reports whether the logs lacked nothing. If they did, the writer frees nobody.
+	ReadWhole func(ctx context.Context, read func() error) (bool, error)
+
 	caps    *capstate.State
 	logs    *logstore.Logs
 	catalog Catalog
@@ -202,7 +205,7 @@ func (w *Writer) writeUntilCurrent(ctx context.Context, jobs []job) error {
 // recomputation gives what it already wrote is finished; without that, a
 // steady stream of changes would keep a batch going for ever.
 func (w *Writer) write(ctx context.Context, jobs []job) ([]job, error) {
-	history, err := w.readLogs(ctx, jobs)
+	history, whole, err := w.readLogs(ctx, jobs)
 	if err != nil {
 		return nil, err
 	}
@@ -222,8 +225,8 @@ func (w *Writer) write(ctx context.Context, jobs []job) ([]job, error) {
 		if fences[j.owner] == nil {
 			fences[j.owner] = w.fence(j.owner)
 		}
-		// A log that cannot be read is no reason to free anyone.
-		replace := j.recompute && history.Decides(j.key)
+		// A log that cannot be read, or is lost, is no reason to free anyone.
+		replace := j.recompute && whole && history.Decides(j.key)
 		written, writes = append(written, j), append(writes, capstate.Write{Identity: j.key, Caps: j.caps, Replace: replace, Fence: fences[j.owner]})
 	}
 	skipped, err := w.caps.Write(ctx, &w.planner, writes)
@@ -246,14 +249,23 @@ func (w *Writer) alreadyWritten(j *job, caps []policy.Cap) bool {
 }
 
 // readLogs reads the logs of the jobs that are to be recomputed.
-func (w *Writer) readLogs(ctx context.Context, jobs []job) (*logformat.History, error) {
+func (w *Writer) readLogs(ctx context.Context, jobs []job) (history *logformat.History, whole bool, err error) {
 	var keys []identity.Key
 	for i := range jobs {
 		if jobs[i].recompute {
 			keys = append(keys, jobs[i].key)
 		}
 	}
-	return w.logs.Read(ctx, w.snapshot, keys)
+	read := func() (err error) {
+		history, err = w.logs.Read(ctx, w.snapshot, keys)
+		return err
+	}
+	if len(keys) == 0 || w.ReadWhole == nil {
+		err = read()
+		return history, true, err
+	}
+	whole, err = w.ReadWhole(ctx, read)
+	return history, whole, err
 }
 
 // fence puts a round's writes after all of earlier owners', and after this

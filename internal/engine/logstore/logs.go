@@ -9,6 +9,7 @@ package logstore
 import (
 	"cmp"
 	"context"
+	"sync/atomic"
 	"time"
 
 	"example.com/capline/internal/engine/logformat"
@@ -51,7 +52,7 @@ type Config struct {
 // concurrent use, also by many processes.
 type Logs struct {
 	store  Store
-	config Config
+	config atomic.Pointer[Config]
 }
 
 // New returns the logs that are kept in a store.
@@ -61,28 +62,35 @@ func New(s Store, config Config) *Logs {
 	if config.Now == nil {
 		config.Now = time.Now
 	}
-	return &Logs{s, config}
+	l := &Logs{store: s}
+	l.config.Store(&config)
+	return l
+}
+
+// SetLimits changes the retention and the replay window from now on. Prolong applies a longer retention to what is stored.
+func (l *Logs) SetLimits(retention policy.Retention, replayWindow time.Duration) {
+	l.config.Store(&Config{Retention: retention, ReplayWindow: replayWindow, Now: l.config.Load().Now})
 }
 
 // Retention is how long the logs remember an impression.
-func (l *Logs) Retention() policy.Retention { return l.config.Retention }
+func (l *Logs) Retention() policy.Retention { return l.config.Load().Retention }
 
 // ReplayWindow is how long a token counts on a package without a play window.
-func (l *Logs) ReplayWindow() time.Duration { return l.config.ReplayWindow }
+func (l *Logs) ReplayWindow() time.Duration { return l.config.Load().ReplayWindow }
 
 // Now is the time by the logs' clock.
-func (l *Logs) Now() time.Time { return l.config.Now() }
+func (l *Logs) Now() time.Time { return l.config.Load().Now() }
 
 // kept is how long an impression stays, in milliseconds.
 func (l *Logs) kept() int64 {
-	return (time.Duration(l.config.Retention) + retentionSlack).Milliseconds()
+	return (time.Duration(l.config.Load().Retention) + retentionSlack).Milliseconds()
 }
 
 // oldest is the time of the oldest impression that still stays.
 func (l *Logs) oldest() int64 { return l.Now().UnixMilli() - l.kept() }
 
 func (l *Logs) limits(snapshot *catalog.Snapshot) logformat.Limits {
-	return logformat.Limits{Snapshot: snapshot, Oldest: l.oldest(), ReplayWindow: l.config.ReplayWindow.Milliseconds()}
+	return logformat.Limits{Snapshot: snapshot, Oldest: l.oldest(), ReplayWindow: l.config.Load().ReplayWindow.Milliseconds()}
 }
 
 // expiry is the Unix second after which nothing up to the given millisecond stays.
@@ -91,4 +99,20 @@ func (l *Logs) expiry(newest int64) int64 { return (newest+l.kept())/1000 + 1 }
 // Scan passes on every identity that has a log, some perhaps twice. It reads the whole store.
 func (l *Logs) Scan(ctx context.Context, found func([]identity.Key)) error {
 	return l.store.Scan(ctx, logPrefix, func(names []string) { found(identity.Named(logPrefix, names)) })
+}
+
+// HoldsAny reports whether a store has a log.
+func HoldsAny(ctx context.Context, s Store) (found bool, err error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	err = s.Scan(ctx, logPrefix, func(names []string) {
+		if len(names) > 0 {
+			found = true
+			stop()
+		}
+	})
+	if found {
+		return true, nil
+	}
+	return false, err
 }

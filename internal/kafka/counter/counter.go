@@ -43,7 +43,7 @@ func (t *Totals) Add(other Totals) {
 // Counter decodes records and has a worker count them, one batch at a time.
 type Counter struct {
 	worker    *count.Worker
-	retention policy.Retention
+	retention func() policy.Retention
 	decoder   event.Decoder
 	events    *prometheus.CounterVec
 	// wasAhead is filled by RecallVerdicts.
@@ -53,7 +53,7 @@ type Counter struct {
 }
 
 // New returns a counter. registerer may be nil.
-func New(worker *count.Worker, retention policy.Retention, registerer prometheus.Registerer) *Counter {
+func New(worker *count.Worker, retention func() policy.Retention, registerer prometheus.Registerer) *Counter {
 	c := &Counter{worker: worker, retention: retention, events: promauto.With(registerer).NewCounterVec(prometheus.CounterOpts{
 		Name: "capline_exposure_worker_events_total",
 		Help: "Records of the exposures topic, by what became of them. They add up to capline_consumer_records_total.",
@@ -114,7 +114,7 @@ func (c *Counter) count(ctx context.Context, batch *kafka.Batch, filter func(arr
 		produced := kafka.ProducedAt(r, now)
 		e, err := c.decoder.Exposure(r.Value, kafka.FormatOf(r))
 		if err == nil {
-			err = cmp.Or(e.CheckTime(produced, c.retention), e.CheckClock(now), c.recalled(r))
+			err = cmp.Or(e.CheckTime(produced, c.retention()), e.CheckClock(now), c.recalled(r))
 		}
 		switch {
 		case filter != nil && !filter(produced, e.At):

@@ -81,7 +81,7 @@ func TestEachFaultOfAValkeyComesWithItsRemedy(t *testing.T) {
 		{"maxmemory_policy", "volatile-lru", Failure, "set it to noeviction"},
 		{"maxmemory", "0", Warning, "no maxmemory"},
 		{"used_memory", "90", Warning, "90% full"},
-		{"connected_slaves", "0", Warning, "capline replay"},
+		{"connected_slaves", "0", Warning, "restored from Kafka"},
 	} {
 		info := map[string]string{"valkey_version": "9.1.1", "maxmemory_policy": "noeviction", "maxmemory": "100", "used_memory": "10", "connected_slaves": "1", "server_time_usec": at(0)}
 		info[c.field] = c.value

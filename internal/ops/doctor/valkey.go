@@ -69,7 +69,7 @@ func examineServer(s subject, server store.Server, asked, answered time.Time) {
 		s.warn("it is %.0f%% full, and at 100%% the workers stall: raise its maxmemory, or add a shard", 100*used/limit)
 	}
 	if server.Number("aof_enabled") == 0 && server.Number("connected_slaves") == 0 {
-		s.warn("it has no replica and no append-only file, so after a crash you must run `capline replay`: add one of them")
+		s.warn("it has no replica and no append-only file, so after a crash all of it must be restored from Kafka: add one of them")
 	}
 	version := server.Info["valkey_version"]
 	if slices.Contains(expiryCrash, version) {

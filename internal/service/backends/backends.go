@@ -13,8 +13,10 @@ import (
 	"example.com/capline/internal/engine/logstore"
 	"example.com/capline/internal/engine/tally"
 	"example.com/capline/internal/kafka"
+	"example.com/capline/internal/ops/deployment"
 	"example.com/capline/internal/service/settings"
 	"example.com/capline/pkg/capstate"
+	"example.com/capline/pkg/policy"
 	"example.com/capline/pkg/store"
 	"example.com/capline/pkg/stream"
 )
@@ -24,7 +26,7 @@ type Pipeline struct {
 	Kafka        settings.Kafka   `embed:""`
 	Stores       Stores           `embed:""`
 	History      settings.History `embed:""`
-	ReplayWindow time.Duration    `name:"replay-window" default:"300s" help:"How long after its earliest impression a token still counts. Give every program the same value."`
+	ReplayWindow time.Duration    `name:"replay-window" default:"300s" help:"How long after its earliest impression a token still counts. The deployment records one value, which changes once every worker and policy-reeval has the same new one."`
 }
 
 // Backends is all that such a program works on.
@@ -32,7 +34,8 @@ type Backends struct {
 	Kafka              *kafka.Cluster
 	Catalog            *kafka.Catalog
 	Publisher          kafka.CapPublisher
-	LogStore, CapStore store.Store
+	LogStore, CapStore store.Sharded
+	Deployment         *deployment.Deployment
 	Logs               *logstore.Logs
 	Caps               *capstate.State
 	Tallies            *tally.Recorder
@@ -49,7 +52,7 @@ func (p Pipeline) Open(ctx context.Context, log *zap.Logger, metrics prometheus.
 }
 
 // OpenWith is Open with a store that stands in for a Valkey that the settings do not name.
-func (p Pipeline) OpenWith(ctx context.Context, fallback store.Store, log *zap.Logger, metrics prometheus.Registerer) (*Backends, error) {
+func (p Pipeline) OpenWith(ctx context.Context, fallback store.Sharded, log *zap.Logger, metrics prometheus.Registerer) (*Backends, error) {
 	if p.ReplayWindow <= 0 {
 		return nil, errors.New("CAPLINE_REPLAY_WINDOW must be more than 0")
 	}
@@ -58,11 +61,16 @@ func (p Pipeline) OpenWith(ctx context.Context, fallback store.Store, log *zap.L
 	if err == nil {
 		err = b.openKafka(ctx, p.Kafka.Config())
 	}
+	if err == nil {
+		given := deployment.Settings{Retention: time.Duration(p.History.Retention), ReplayWindow: p.ReplayWindow}
+		b.Deployment, err = deployment.Open(ctx, b.Kafka, b.LogStore, b.CapStore, given, log)
+	}
 	if err != nil {
 		b.Close()
 		return nil, err
 	}
-	b.Logs = logstore.New(b.LogStore, logstore.Config{Retention: p.History.Retention, ReplayWindow: p.ReplayWindow})
+	b.Logs = logstore.New(b.LogStore, logstore.Config{})
+	b.Deployment.OnChange(func(s deployment.Settings) { b.Logs.SetLimits(policy.Retention(s.Retention), s.ReplayWindow) })
 	b.Caps = capstate.New(b.CapStore)
 	b.Tallies = tally.NewRecorder(b.LogStore, b.Logs.Retention(), log)
 	b.closers = append(b.closers, b.Tallies.Close)
@@ -121,7 +129,7 @@ func (b *Backends) Close() {
 	}
 }
 
-// Lineage changes when either store's does. Whatever reads one and writes the other must then go back.
+// Lineage changes when either store's does. A replay must then start again.
 func (b *Backends) Lineage(ctx context.Context) (string, error) {
 	logs, err := b.LogStore.Lineage(ctx)
 	if err != nil || b.CapStore == b.LogStore {

@@ -11,11 +11,12 @@ import (
 	"example.com/capline/internal/kafka/counter"
 	"example.com/capline/internal/ops/replay"
 	"example.com/capline/internal/service/app"
+	"example.com/capline/pkg/policy"
 	"example.com/capline/pkg/stream"
 )
 
-// RunWorker opens the back ends, and runs the consumer that newWorker makes of them.
-func (p Pipeline) RunWorker(ctx context.Context, rt *app.Runtime, newWorker func(*Backends) (*kafka.Consumer, error)) error {
+// RunWorker opens the back ends, and runs the services that newWorker makes of them.
+func (p Pipeline) RunWorker(ctx context.Context, rt *app.Runtime, newWorker func(*Backends) ([]app.Service, error)) error {
 	b, err := p.Open(ctx, rt.Log, rt.Metrics)
 	if err != nil {
 		return err
@@ -28,13 +29,16 @@ func (p Pipeline) RunWorker(ctx context.Context, rt *app.Runtime, newWorker func
 	if err != nil {
 		return err
 	}
+	if err := b.Deployment.Join(ctx); err != nil {
+		return err
+	}
 	app.UseOneThread()
-	return rt.Serve(ctx, worker, kafka.TopicWatch{Cluster: b.Kafka})
+	return rt.Serve(ctx, append(worker, b.Deployment.Watch(b.Metrics), kafka.TopicWatch{Cluster: b.Kafka})...)
 }
 
-// CheckRetention names an active policy that needs more history than is kept: a worker would count too few for it.
+// CheckRetention names an active policy that needs more history than this program was told to keep.
 func (b *Backends) CheckRetention() error {
-	return b.Catalog.Snapshot().CheckRetention(b.Logs.Retention())
+	return b.Catalog.Snapshot().CheckRetention(policy.Retention(b.Deployment.Given().Retention))
 }
 
 // Counter returns a counter whose cap fires go to a publisher. metrics may be nil.
@@ -42,7 +46,7 @@ func (b *Backends) Counter(publisher count.Publisher, metrics prometheus.Registe
 	if err := b.CheckRetention(); err != nil {
 		return nil, err
 	}
-	return counter.New(count.New(b.Logs, b.Catalog, publisher, metrics), b.Logs.Retention(), metrics), nil
+	return counter.New(count.New(b.Logs, b.Catalog, publisher, metrics), b.Logs.Retention, metrics), nil
 }
 
 // Replayer returns a replayer whose cap fires go to a publisher.

@@ -31,12 +31,13 @@ func (p *Program) Run(ctx context.Context, rt *app.Runtime) error {
 }
 
 // New returns the consumer of the cap-fires topic.
-func New(b *backends.Backends) (*kafka.Consumer, error) {
+func New(b *backends.Backends) ([]app.Service, error) {
 	if err := b.CheckRetention(); err != nil {
 		return nil, err
 	}
 	h := &handler{writer: capfire.New(b.Caps, b.Logs, b.Catalog, b.Metrics)}
-	return b.Kafka.Consumer(kafka.ConsumerConfig{Topic: stream.CapFires, Program: kafka.CapfireWorker, Handle: h.handle, Reasons: []event.Reason{WrongType}, Lineage: b.Lineage}), nil
+	h.writer.ReadWhole = b.Deployment.ReadWhole
+	return []app.Service{b.Kafka.Consumer(kafka.ConsumerConfig{Topic: stream.CapFires, Program: kafka.CapfireWorker, Handle: h.handle, Reasons: []event.Reason{WrongType}, Note: b.Deployment.Note, Expired: b.Deployment.ReportExpiredFires})}, nil
 }
 
 type handler struct {

@@ -30,6 +30,10 @@ func (c *doctorCommand) Run(ctx context.Context, parsed *kong.Context, term *Ter
 	if c.Stores.CapURL != "" && c.Stores.CapURL != c.Stores.URL {
 		report.Valkey(ctx, "CAPLINE_CAP_VALKEY_URL", c.Stores.CapURL, c.Stores.CapSecurity.Config())
 	}
+	// A back end that has failed would only fail again.
+	if !devInMemory(parsed) && report.Count(doctor.Failure) == 0 {
+		report.Deployment(ctx, c.Kafka.Config(), c.Stores.OpenLogs, c.Stores.OpenCaps)
+	}
 	report.Keys(c.Keys.Path)
 
 	rows := [][]string{{"STATUS", "SUBJECT", "DETAIL"}}

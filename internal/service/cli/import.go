@@ -16,11 +16,13 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"example.com/capline/internal/kafka"
+	"example.com/capline/internal/ops/deployment"
 	"example.com/capline/internal/ops/playlog"
 	"example.com/capline/internal/service/settings"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/pixel"
+	"example.com/capline/pkg/policy"
 	"example.com/capline/pkg/producer"
 	"example.com/capline/pkg/tmpx"
 )
@@ -45,12 +47,13 @@ func (c *importCommand) Help() string {
 func (c *importCommand) Run(ctx context.Context, term *Terminal) error {
 	// It is set before any row is read. The settings are checked first, so that a mistake needs no Kafka to show.
 	var outline *kafka.Outline
-	importer, err := c.importer(func(pkg catalog.Ref, at time.Time) time.Duration {
+	windows := func(pkg catalog.Ref, at time.Time) time.Duration {
 		if outline == nil {
 			return 0
 		}
 		return outline.PlayWindow(pkg, at)
-	})
+	}
+	importer, err := c.importer(windows)
 	if err != nil {
 		return err
 	}
@@ -77,6 +80,16 @@ func (c *importCommand) Run(ctx context.Context, term *Terminal) error {
 		return err
 	}
 	if !c.DryRun {
+		commits, err := deployment.ReadCommits(ctx, cluster)
+		if err != nil {
+			return err
+		}
+		if commits.Recorded.Serial > 0 {
+			c.History.Retention = policy.Retention(commits.Recorded.Retention)
+			if importer, err = c.importer(windows); err != nil {
+				return err
+			}
+		}
 		exposures, err := producer.New(ctx, cluster.Cluster, c.History.Retention)
 		if err != nil {
 			return err

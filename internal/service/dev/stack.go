@@ -17,9 +17,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"go.uber.org/zap"
 
-	"example.com/capline/internal/engine/capfire"
 	"example.com/capline/internal/kafka"
-	"example.com/capline/internal/ops/replay"
+	"example.com/capline/internal/ops/deployment"
 	"example.com/capline/internal/ops/visitor"
 	"example.com/capline/internal/service/app"
 	"example.com/capline/internal/service/backends"
@@ -59,6 +58,7 @@ type Stack struct {
 	// InMemory says that the logs are in this process, and not in a Valkey.
 	InMemory bool
 
+	voucher *deployment.Voucher
 	given   func(variable string) string
 	closers []func()
 	stop    context.CancelFunc
@@ -116,10 +116,16 @@ func (s *Stack) start(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
+	if err := s.Deployment.Join(ctx); err != nil {
+		return err
+	}
+	if s.voucher, err = deployment.NewVoucher(ctx, s.Kafka, s.CapStore, s.Log, s.Metrics); err != nil {
+		return err
+	}
 	if err := options.Folder.write(kept, s.Settings); err != nil {
 		return err
 	}
-	return s.serve(ctx, rt, services)
+	return s.serve(ctx, rt, append(services, s.voucher, s.Deployment.Watch(s.Metrics)))
 }
 
 func (s *Stack) listen(ctx context.Context, setting string, port uint16) (net.Listener, error) {
@@ -155,14 +161,7 @@ func (s *Stack) openBackends(ctx context.Context, options Options, rt *app.Runti
 		return err
 	}
 	s.closers = append(s.closers, s.Backends.Close)
-	if s.InMemory = s.LogStore == memory; s.InMemory {
-		// The writer is called directly, so that each start does not fill the topic with the same fires.
-		replayer, err := s.Replayer(capfire.New(s.Caps, s.Logs, s.Catalog, nil))
-		if err == nil {
-			_, err = replayer.Run(ctx, replay.Options{})
-		}
-		return err
-	}
+	s.InMemory = s.LogStore == memory
 	return nil
 }
 
@@ -199,10 +198,14 @@ func (s *Stack) services(ctx context.Context, ports Ports, metrics prometheus.Ga
 	management, reevalErr := reeval.Services(s.Backends, listeners[AdminURL])
 	worker, workerErr := exposureworker.New(s.Backends)
 	writer, writerErr := capfireworker.New(s.Backends)
-	return append(management, edge, matcher, worker, writer), cmp.Or(ingestErr, matchErr, reevalErr, workerErr, writerErr)
+	if err := cmp.Or(ingestErr, matchErr, reevalErr, workerErr, writerErr); err != nil {
+		return nil, err
+	}
+	matcher.Vouches = func() bool { return s.voucher.Vouches() }
+	return slices.Concat(management, worker, writer, []app.Service{edge, matcher}), nil
 }
 
-// serve starts the services and waits until they are ready.
+// serve starts the services and waits until they are ready, and have restored a store that was empty.
 func (s *Stack) serve(ctx context.Context, rt *app.Runtime, services []app.Service) error {
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
 	s.stop, s.done = stop, make(chan struct{})
@@ -210,7 +213,7 @@ func (s *Stack) serve(ctx context.Context, rt *app.Runtime, services []app.Servi
 		defer close(s.done)
 		s.err = rt.Serve(running, services...)
 	}()
-	for rt.Ready() != nil {
+	for rt.Ready() != nil || s.Deployment.Latest().Restore() != nil || !s.voucher.Vouches() {
 		select {
 		case <-s.done:
 			return errors.New("a service stopped while starting")

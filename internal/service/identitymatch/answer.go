@@ -31,6 +31,9 @@ func (s *Service) answer(ctx context.Context, r *trustedmatch.Request) (*trusted
 		// Nothing could count this user's impressions, so no cap would ever hold.
 		packages = withoutPolicy(snapshot, packages)
 	}
+	if s.Vouches != nil && !s.Vouches() && !s.config.ServeWhileRestoring {
+		packages = withoutPolicy(snapshot, packages)
+	}
 	eligible, err := s.uncapped(ctx, user.keys, packages)
 	if err != nil {
 		return nil, err

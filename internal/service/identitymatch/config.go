@@ -27,9 +27,10 @@ type Config struct {
 	Slots    []string        `name:"tmpx-slots" default:"tmpx,tmpx2" help:"The one or two slot ids that this provider has registered."`
 	Priority []identity.Type `name:"identity-priority" placeholder:"TYPE" help:"The identity types that go first when not all fit the slots. The rest follow as uid2,euid,rampid,rampid_derived,hashed_email,pairid,maid,id5,publisher_first_party."`
 
-	ServeWindow       time.Duration `name:"serve-window" default:"60s" help:"How long a publisher may serve each eligible package once before it asks again: 1s to 300s."`
-	ServeUnidentified bool          `name:"serve-unidentified" help:"Offer packages that have a policy to requests with no usable identity. No cap holds for those."`
-	RequireConsent    bool          `name:"require-consent" help:"Refuse requests that have no consent object. Always so when the token country is in the EEA, the UK or Switzerland."`
+	ServeWindow         time.Duration `name:"serve-window" default:"60s" help:"How long a publisher may serve each eligible package once before it asks again: 1s to 300s."`
+	ServeUnidentified   bool          `name:"serve-unidentified" help:"Offer packages that have a policy to requests with no usable identity. No cap holds for those."`
+	ServeWhileRestoring bool          `name:"serve-while-restoring" help:"Offer packages that have a policy while lost cap state is being restored. Capped users may then get them."`
+	RequireConsent      bool          `name:"require-consent" help:"Refuse requests that have no consent object. Always so when the token country is in the EEA, the UK or Switzerland."`
 
 	// Tallies takes the unusable identities. It may be nil.
 	Tallies *tally.Recorder `kong:"-"`

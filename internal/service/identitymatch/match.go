@@ -30,6 +30,9 @@ type Catalog interface {
 
 // Service is a running identity-match.
 type Service struct {
+	// Vouches, if set before Run, reports whether cap state lacks nothing. It must not wait.
+	Vouches func() bool
+
 	config   Config
 	listener net.Listener
 	catalog  Catalog

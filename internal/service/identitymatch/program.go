@@ -5,6 +5,7 @@ import (
 
 	"example.com/capline/internal/engine/tally"
 	"example.com/capline/internal/kafka"
+	"example.com/capline/internal/ops/deployment"
 	"example.com/capline/internal/service/app"
 	"example.com/capline/internal/service/backends"
 	"example.com/capline/internal/service/settings"
@@ -57,5 +58,10 @@ func (p *Program) Run(ctx context.Context, rt *app.Runtime) error {
 	if err != nil {
 		return err
 	}
-	return rt.Serve(ctx, service, kafka.TopicWatch{Cluster: cluster})
+	voucher, err := deployment.NewVoucher(ctx, cluster, caps, rt.Log, rt.Metrics)
+	if err != nil {
+		return err
+	}
+	service.Vouches = voucher.Vouches
+	return rt.Serve(ctx, service, voucher, kafka.TopicWatch{Cluster: cluster})
 }

@@ -57,7 +57,10 @@ func (p *Program) Run(ctx context.Context, rt *app.Runtime) error {
 	if err != nil {
 		return err
 	}
-	return rt.Serve(ctx, services...)
+	if err := b.Deployment.Join(ctx); err != nil {
+		return err
+	}
+	return rt.Serve(ctx, append(services, b.Deployment.Watch(b.Metrics))...)
 }
 
 // Services returns the management API and the sweeps behind it.
@@ -65,7 +68,7 @@ func (p *Program) Services(b *backends.Backends, listener net.Listener) ([]app.S
 	sweeper := sweeps.New(sweep.Config{Rate: p.SweepRate}, b)
 	monitor := traffic.New(b.Kafka, p.Admin.Traffic.Source())
 	api, err := admin.New(p.Admin, admin.Dependencies{
-		Listener: listener, Catalog: b.Catalog, Retention: b.Logs.Retention(), Sweeps: sweeper, Traffic: monitor,
+		Listener: listener, Catalog: b.Catalog, Retention: b.Logs.Retention, Sweeps: sweeper, Traffic: monitor,
 		// Identity Match may have only the store of cap state, and keeps its tallies there.
 		Tallies: tally.Reader{Stores: slices.Compact([]store.Counters{b.LogStore, b.CapStore}), Retention: b.Logs.Retention()},
 		Insight: insight.NewReader(insight.Config{Rate: p.Admin.ReportRate}, b.Logs, b.Caps),

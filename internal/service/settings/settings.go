@@ -7,5 +7,5 @@ import "example.com/capline/pkg/policy"
 
 // History is the setting that every reader and writer of impressions must share.
 type History struct {
-	Retention policy.Retention `name:"retention" default:"35d" help:"How long impressions are remembered. Give every program the same value."`
+	Retention policy.Retention `name:"retention" default:"35d" help:"How long impressions are remembered. The deployment records one value, which changes once every worker and policy-reeval has the same new one."`
 }

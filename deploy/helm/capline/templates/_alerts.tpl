@@ -41,10 +41,34 @@
   annotations:
     summary: {{ `Valkey at {{ $labels.server }} is {{ $value | humanizePercentage }} full.` }}
 - alert: CaplineValkeyLostWrites
-  expr: sum by (namespace) (increase(capline_consumer_rewinds_total{ {{- $ours -}} }[15m])) > 0
+  expr: sum by (namespace) (increase(capline_restore_losses_total{ {{- $ours -}} }[15m])) > 0 or max by (namespace) (max_over_time(capline_restore_running{ {{- $ours -}} }[15m])) > 0
   labels: { severity: warning }
   annotations:
-    summary: Valkey has failed over or restarted. If it came back empty, it needs a replay.
+    summary: Valkey has lost data, or has restarted or failed over. Capline restores it.
+- alert: CaplineCapsInDoubt
+  expr: max by (namespace) (capline_match_caps_in_doubt{ {{- $ours -}} }) > 0
+  for: 2m
+  labels: { severity: critical }
+  annotations:
+    summary: Identity Match cannot vouch for cap state, and by default withholds packages that have a policy.
+- alert: CaplineValkeyEvicts
+  expr: max by (namespace) (capline_valkey_may_evict{ {{- $ours -}} }) > 0
+  labels: { severity: critical }
+  annotations:
+    summary: A Valkey primary is set to drop keys when it is full.
+- alert: CaplineRecordsExpired
+  expr: sum by (namespace, topic) (capline_consumer_expired_total{ {{- $ours -}} }) > 0 and on (namespace, topic) (capline_consumer_expired_timestamp_seconds{ {{- $ours }}, bound="noticed"} > time() - 3600)
+  labels: { severity: critical }
+  annotations:
+    summary: >-
+      {{ `{{ $value }} records of {{ $labels.topic }} expired before they were read. They were written
+      {{ range printf "max by (bound) (capline_consumer_expired_timestamp_seconds{namespace=%q,topic=%q,bound!='noticed'} > 0)" $labels.namespace $labels.topic | query }}{{ .Labels.bound }} {{ .Value | humanizeTimestamp }} {{ end }}` }}
+- alert: CaplineSettingsDiffer
+  expr: max by (namespace) (capline_settings_differ{ {{- $ours -}} }) > 0
+  for: 30m
+  labels: { severity: warning }
+  annotations:
+    summary: A program's retention or replay window is not the one that the deployment acts on.
 - alert: CaplineRefusals
   expr: >-
     sum by (namespace) (rate(capline_ingest_pixels_total{ {{- $ours }}, result="refused"}[10m]))

@@ -124,7 +124,7 @@ func (s *Server) decodeCatalog(r *request) (api.File, error) {
 		}
 	}
 	if len(faults) == 0 {
-		faults = catalogfile.Check(file, r.catalog, s.deps.Retention)
+		faults = catalogfile.Check(file, r.catalog, s.deps.Retention())
 	}
 	if len(faults) == 0 {
 		return file, nil

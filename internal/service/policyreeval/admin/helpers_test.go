@@ -48,7 +48,7 @@ func startInstance(t testing.TB, cluster *kafka.Cluster) *instance {
 	feed := must.Get(cluster.Catalog(t.Context()))
 	t.Cleanup(feed.Close)
 	config := admin.Config{Token: token, ExtraTokens: []string{"the token before it"}}
-	server := must.Get(admin.New(config, admin.Dependencies{Catalog: feed, Retention: policy.DefaultRetention}, zap.NewNop(), nil))
+	server := must.Get(admin.New(config, admin.Dependencies{Catalog: feed, Retention: func() policy.Retention { return policy.DefaultRetention }}, zap.NewNop(), nil))
 	web := httptest.NewServer(server)
 	t.Cleanup(web.Close)
 	client := must.Get(adminclient.New(adminclient.Config{URL: web.URL, Token: token}))

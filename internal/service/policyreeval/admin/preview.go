@@ -95,7 +95,7 @@ func (s *Server) decodeChanges(r *request) ([]catalog.Change, error) {
 	changes, snapshot := make([]catalog.Change, len(body.Changes)), r.catalog
 	for i, b := range body.Changes {
 		if changes[i], err = b.change(snapshot); err == nil {
-			err = snapshot.Check(changes[i], s.deps.Retention)
+			err = snapshot.Check(changes[i], s.deps.Retention())
 		}
 		if err != nil {
 			problem := errorOf(err).Problem

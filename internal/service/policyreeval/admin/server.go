@@ -65,7 +65,7 @@ type Dependencies struct {
 	Sweeps    *sweeps.Service
 	Insight   *insight.Reader
 	Tallies   tally.Reader
-	Retention policy.Retention
+	Retention func() policy.Retention
 }
 
 // Server is the management API.

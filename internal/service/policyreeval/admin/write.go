@@ -11,7 +11,7 @@ import (
 
 // put checks a change, and makes it unless the catalog already holds it.
 func (s *Server) put(r *request, change catalog.Change, held bool) (api.Outcome, error) {
-	if err := r.catalog.Check(change, s.deps.Retention); err != nil {
+	if err := r.catalog.Check(change, s.deps.Retention()); err != nil {
 		return api.Outcome{}, err
 	}
 	if held {

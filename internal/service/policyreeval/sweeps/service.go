@@ -6,6 +6,7 @@ import (
 
 	"example.com/capline/internal/engine/sweep"
 	"example.com/capline/internal/kafka"
+	"example.com/capline/internal/ops/deployment"
 	"example.com/capline/internal/service/backends"
 	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
@@ -17,10 +18,9 @@ import (
 // one partition, so one instance sweeps and the others stand by.
 type Service struct {
 	*sweep.Sweeper
-	kafka    *kafka.Cluster
-	consumer *kafka.Consumer
-	// logs gives the lineage of the logs' store alone.
-	logs func(context.Context) (string, error)
+	kafka      *kafka.Cluster
+	consumer   *kafka.Consumer
+	deployment *deployment.Deployment
 
 	// A sweep takes in changes beyond its batch. swept is how far it went, which
 	// holds for as long as batches follow on from the offset next.
@@ -31,8 +31,8 @@ type Service struct {
 // New returns a service that has not yet joined its group.
 func New(config sweep.Config, b *backends.Backends) *Service {
 	dependencies := sweep.Dependencies{Catalog: b.Catalog, Logs: b.Logs, Caps: b.Caps, Publisher: b.Publisher, Notes: b.LogStore}
-	s := &Service{Sweeper: sweep.New(config, dependencies, b.Metrics), kafka: b.Kafka, logs: b.LogStore.Lineage}
-	s.consumer = b.Kafka.Consumer(kafka.ConsumerConfig{Topic: stream.PolicyChanges, Program: kafka.PolicyReeval, Handle: s.handle, Lineage: b.Lineage, Resumable: true})
+	s := &Service{Sweeper: sweep.New(config, dependencies, b.Metrics), kafka: b.Kafka, deployment: b.Deployment}
+	s.consumer = b.Kafka.Consumer(kafka.ConsumerConfig{Topic: stream.PolicyChanges, Program: kafka.PolicyReeval, Handle: s.handle, Note: b.Deployment.Note, Resumable: true})
 	return s
 }
 
@@ -44,8 +44,8 @@ func (s *Service) Run(ctx context.Context) error { return s.consumer.Run(ctx) }
 func (s *Service) Ready() error { return s.consumer.Ready() }
 
 func (s *Service) handle(ctx context.Context, batch *kafka.Batch) error {
-	// A failover can lose a user's place in the index and keep their entries, which a sweep would then miss.
-	if err := s.kafka.CheckRestored(ctx, stream.Exposures, kafka.ExposureWorker, s.logs); err != nil {
+	// A sweep over missing logs would find nobody to cap, and say that it was done.
+	if err := s.deployment.CheckWhole(ctx); err != nil {
 		return err
 	}
 	first, last := batch.Records[0].Offset, batch.Records[len(batch.Records)-1].Offset
@@ -55,6 +55,9 @@ func (s *Service) handle(ctx context.Context, batch *kafka.Batch) error {
 	result, err := s.Sweep(ctx, max(s.swept, catalog.Revision(first)), catalog.Revision(last+1))
 	if err == nil && result.Published {
 		err = s.kafka.AwaitHandled(ctx, stream.CapFires, kafka.CapfireWorker)
+	}
+	if err == nil {
+		err = s.deployment.CheckWhole(ctx)
 	}
 	if err != nil {
 		return err
@@ -81,5 +84,5 @@ func (s *Service) Status(ctx context.Context) (api.SweepStatus, error) {
 		return api.SweepStatus{}, err
 	}
 	sweeps, err := s.Recent(ctx)
-	return api.SweepStatus{Revision: snapshot.Revision(), Swept: catalog.Revision(committed[0]), Sweeps: sweeps}, err
+	return api.SweepStatus{Revision: snapshot.Revision(), Swept: catalog.Revision(committed[0]), Sweeps: sweeps, Restore: s.deployment.Latest().Restore()}, err
 }

@@ -95,8 +95,22 @@ function stateOf(sweep, swept) {
   return inline(h("progress", { value: sweep.users_done, max: sweep.users_total }), `${duration(Math.ceil(sweep.seconds_left))} left`);
 }
 
-function sweepsOf({ revision, swept_revision: swept, sweeps }) {
+const restoreStages = {
+  planning: "waiting for an exposure worker",
+  windows: "counting what the active policies need",
+  history: "counting older impressions",
+  sweeping: "checking users' caps",
+};
+
+function restoreOf({ stage, done, total, withholding }) {
+  const progress = total > 0 ? `, ${number(done)} of ${number(total)}` : "";
+  const effect = withholding ? "Caps may be missing, so Identity Match withholds packages that have a policy." : "Caps hold again.";
+  return notice("warn", `Valkey has lost data, and is being restored: ${restoreStages[stage]}${progress}. ${effect}`);
+}
+
+function sweepsOf({ revision, swept_revision: swept, sweeps, restore }) {
   return [
+    Boolean(restore) && restoreOf(restore),
     swept < revision && notice("warn", `Cap state is ${counted(revision - swept, "change")} behind the catalog.`),
     sweeps.length === 0 ? empty("None yet", "A sweep updates users' caps after each change to a policy or a package.") : table([
       ["Started", (s) => clock(s.started_at)],

@@ -1,0 +1,112 @@
+package deployment
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"go.uber.org/zap"
+
+	"example.com/capline/internal/kafka"
+	"example.com/capline/pkg/store"
+)
+
+const (
+	// A voucher reads the record this often, which bounds how long a flush goes unseen.
+	// It costs one GET for each shard, whatever the number of requests.
+	voucherInterval = 20 * time.Millisecond
+	// Who the servers are is dearer to ask. A restart also fails a read, after which it is asked at once.
+	serversInterval = 500 * time.Millisecond
+)
+
+// Voucher tells Identity Match whether cap state can be relied on. It needs only the store of cap state.
+type Voucher struct {
+	kafka *kafka.Cluster
+	caps  *Store
+	log   *zap.Logger
+
+	vouches atomic.Bool
+	// survey is the last one, or nil after a failure. surveyed is when the servers were last asked.
+	survey   *Survey
+	surveyed time.Time
+	// recorded says that the deployment is known to have a record. One of release 0.1.0 has none.
+	recorded bool
+}
+
+// NewVoucher returns a voucher that has looked once. metrics may be nil.
+func NewVoucher(ctx context.Context, cluster *kafka.Cluster, caps store.Sharded, log *zap.Logger, metrics prometheus.Registerer) (*Voucher, error) {
+	v := &Voucher{kafka: cluster, caps: NewStore(caps, prefixOf(cluster)), log: log}
+	promauto.With(metrics).NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "capline_match_caps_in_doubt", Help: "1 while cap state may lack caps, because it is lost, being restored or unreadable.",
+	}, func() float64 { return oneIf(!v.Vouches()) })
+	vouches, err := v.look(ctx)
+	v.vouches.Store(vouches)
+	return v, err
+}
+
+// Vouches reports whether cap state lacks nothing, as of the last look. It does not wait.
+func (v *Voucher) Vouches() bool { return v.vouches.Load() }
+
+func (v *Voucher) look(ctx context.Context) (_ bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, surveyTimeout)
+	defer cancel()
+	afresh := v.survey == nil || time.Since(v.surveyed) >= serversInterval
+	if !afresh {
+		v.survey, err = v.caps.read(ctx, v.survey.Shards)
+		// The record may be newer than what is known of the servers.
+		afresh = err == nil && v.survey.Record != nil && v.survey.Loss() != "" && v.survey.Loss() != Emptied && v.Vouches()
+	}
+	if afresh {
+		v.surveyed = time.Now()
+		v.survey, err = v.caps.Survey(ctx)
+	}
+	if err != nil {
+		return false, err
+	}
+	record := v.survey.Record
+	if v.recorded = v.recorded || record != nil; !v.recorded {
+		return v.neverRecorded(ctx, afresh)
+	}
+	return v.survey.Loss() == "" && (record.Restore == nil || !record.Restore.Withhold), nil
+}
+
+// neverRecorded tells a store that has not had a record yet from one that has lost it.
+func (v *Voucher) neverRecorded(ctx context.Context, ask bool) (bool, error) {
+	if !ask {
+		return v.Vouches(), nil
+	}
+	commits, err := ReadCommits(ctx, v.kafka)
+	if err != nil {
+		return v.Vouches(), err
+	}
+	if v.recorded = commits.Recorded.Serial > 0; v.recorded {
+		v.survey = nil // The first record may have been written since the survey.
+		return v.look(ctx)
+	}
+	return true, nil
+}
+
+// Ready is always nil: a loss is the same for every instance.
+func (*Voucher) Ready() error { return nil }
+
+// Run looks until ctx ends, or until the store turns out to be another deployment's.
+func (v *Voucher) Run(ctx context.Context) error {
+	for Sleep(ctx, voucherInterval) {
+		vouches, err := v.look(ctx)
+		switch {
+		case ctx.Err() != nil:
+		case errors.Is(err, ErrRefused):
+			v.vouches.Store(false)
+			return err
+		case v.vouches.Swap(vouches) == vouches:
+		case vouches:
+			v.log.Info("cap state can be relied on again")
+		default:
+			v.log.Warn("cap state may lack caps", zap.Error(err))
+		}
+	}
+	return nil
+}
