@@ -41,10 +41,10 @@ var formulaStart = regexp.MustCompile(`(^|;)([\s"]*[=+\-@＝＋－＠])`)
 
 func (r Report) table(table Table) (rows [][]string) {
 	header := func(names ...string) {
-		rows = append(rows, append(names, "impressions", "context_only", "over_delivered", "over_delivered_late"))
+		rows = append(rows, append(names, "impressions", "context_only", "over_delivered", "over_delivered_late", "over_delivered_people"))
 	}
 	row := func(d Delivery, names ...string) {
-		rows = append(rows, append(names, digits(d.Impressions), digits(d.ContextOnly), digits(d.Over), digits(d.Late)))
+		rows = append(rows, append(names, digits(d.Impressions), digits(d.ContextOnly), digits(d.Over), digits(d.Late), digits(d.OverPeople)))
 	}
 	switch table {
 	case ByDayAndPackage:
@@ -68,13 +68,15 @@ func (r Report) table(table Table) (rows [][]string) {
 			row(d.Delivery, d.Day.String())
 		}
 	case ByFrequency:
-		rows = append(rows, []string{"impressions_from", "impressions_to", "identities"})
+		rows = append(rows, []string{"impressions_from", "impressions_to", "identities", "people"})
 		for _, f := range r.Frequency {
-			rows = append(rows, []string{strconv.Itoa(f.From), strconv.Itoa(f.To), digits(f.Identities)})
+			rows = append(rows, []string{strconv.Itoa(f.From), strconv.Itoa(f.To), digits(f.Identities), digits(f.People)})
 		}
 	case Total:
 		header("fcap_key", "from", "to", "time_zone", "identities_reached", "identities_capped")
 		row(r.Delivery, string(r.Label), r.From.String(), r.To.String(), r.TimeZone, digits(r.Reached), digits(r.CappedNow))
+		// It comes last, so that the other columns are where spreadsheets expect them.
+		rows[0], rows[1] = append(rows[0], "people_reached"), append(rows[1], digits(r.PeopleReached))
 	}
 	return rows
 }

@@ -22,8 +22,9 @@ type Report struct {
 	TimeZone string `json:"time_zone"`
 
 	Delivery
-	// Reached counts identities, not people.
-	Reached int64 `json:"identities_reached"`
+	// Reached counts identities, and PeopleReached the people to whom they belong.
+	Reached       int64 `json:"identities_reached"`
+	PeopleReached int64 `json:"people_reached"`
 	// CappedNow is the identities that the label's policy caps at At, whatever the days.
 	CappedNow int64       `json:"identities_capped"`
 	Frequency []Frequency `json:"frequency"`
@@ -47,21 +48,24 @@ type Delivery struct {
 	ContextOnly int64 `json:"context_only"`
 	// Over ones came while an earlier impression had one of their identities capped, under the policy of their time.
 	Over int64 `json:"over_delivered"`
-	// Late ones are those of Over whose cap had been in force for over five minutes. No
-	// answer of Identity Match may be used for so long, so a race does not explain them.
+	// OverPeople ones came when their identities and the linked ones, taken together, had none left. They include Over.
+	OverPeople int64 `json:"over_delivered_people"`
+	// Late ones are those of OverPeople that a seller is to blame for: Identity Match
+	// was already refusing them at the earliest time at which the seller can have asked.
 	Late int64 `json:"over_delivered_late"`
 }
 
 // Plus adds two deliveries.
 func (d Delivery) Plus(other Delivery) Delivery {
-	return Delivery{d.Impressions + other.Impressions, d.ContextOnly + other.ContextOnly, d.Over + other.Over, d.Late + other.Late}
+	return Delivery{d.Impressions + other.Impressions, d.ContextOnly + other.ContextOnly, d.Over + other.Over, d.OverPeople + other.OverPeople, d.Late + other.Late}
 }
 
-// Frequency is how many identities had From to To impressions.
+// Frequency is how many identities, and how many people, had From to To impressions.
 type Frequency struct {
 	From       int   `json:"from"`
 	To         int   `json:"to"`
 	Identities int64 `json:"identities"`
+	People     int64 `json:"people"`
 }
 
 // SellerDelivery is one seller's.

@@ -784,7 +784,7 @@ components:
     Delivery:
       type: object
       description: Counts of impressions, with the day, seller and package that they are for, where those apply.
-      required: [impressions, context_only, over_delivered, over_delivered_late]
+      required: [impressions, context_only, over_delivered, over_delivered_people, over_delivered_late]
       properties:
         day: { type: string, format: date }
         seller_agent_url: { type: string }
@@ -792,11 +792,12 @@ components:
         impressions: { type: integer }
         context_only: { type: integer }
         over_delivered: { type: integer, description: "Came while one of their identities was capped, under the policy of their time." }
-        over_delivered_late: { type: integer, description: Those whose cap had been in force for over five minutes. }
+        over_delivered_people: { type: integer, description: "Came when their identities and the linked ones together had none left. It includes over_delivered." }
+        over_delivered_late: { type: integer, description: "Those of over_delivered_people that Identity Match was already refusing at the earliest time at which the seller can have asked." }
     Report:
       allOf:
         - $ref: "#/components/schemas/Delivery"
-        - required: [fcap_key, at, revision, from, to, time_zone, identities_reached, identities_capped, frequency, sellers, packages, days, notes]
+        - required: [fcap_key, at, revision, from, to, time_zone, people_reached, identities_reached, identities_capped, frequency, sellers, packages, days, notes]
           properties:
             fcap_key: { $ref: "#/components/schemas/Label" }
             policy: { $ref: "#/components/schemas/Policy" }
@@ -806,15 +807,16 @@ components:
             from: { type: string, format: date }
             to: { type: string, format: date }
             time_zone: { type: string }
-            identities_reached: { type: integer, description: "Identities, not people." }
+            people_reached: { type: integer, description: "Each identity joins the best-linked among itself and those that it has arrived with. Those that join the same one are a person." }
+            identities_reached: { type: integer }
             identities_capped: { type: integer, description: "Now, whatever the days." }
             frequency:
               type: array
               items:
                 type: object
                 additionalProperties: false
-                required: [from, to, identities]
-                properties: { from: { type: integer }, to: { type: integer }, identities: { type: integer } }
+                required: [from, to, identities, people]
+                properties: { from: { type: integer }, to: { type: integer }, identities: { type: integer }, people: { type: integer } }
             sellers: { type: array, items: { $ref: "#/components/schemas/Delivery" } }
             tallies:
               type: array

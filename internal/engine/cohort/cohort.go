@@ -133,6 +133,22 @@ func (c *Cohort) read(ctx context.Context, anchors []identity.Key, listed func(i
 // decides the caps of every identity on their impressions of the cohort's packages.
 func (b *Batch) Anchors() []identity.Key { return b.anchors }
 
+// HasAnchor reports whether a key is among Anchors.
+func (b *Batch) HasAnchor(key identity.Key) bool {
+	_, found := slices.BinarySearchFunc(b.anchors, key, compare)
+	return found
+}
+
+// InCohort reports whether an identity, whose log the history has, is one of a Labelled cohort.
+func (b *Batch) InCohort(key identity.Key) bool {
+	for i := range b.History.Impressions(key) {
+		if b.cohort.packages[i.Package] {
+			return true
+		}
+	}
+	return false
+}
+
 // Owned yields the identities of a Labelled cohort that belong to this batch and
 // to no other, each with its lowest anchor, which is in the batch. It is for counting;
 // an identity that gains an impression during the walk may be missed or repeated.
@@ -146,7 +162,7 @@ func (b *Batch) Owned() iter.Seq2[identity.Key, identity.Key] {
 					lowest, found = anchor, true
 				}
 			}
-			if _, here := slices.BinarySearchFunc(b.anchors, lowest, compare); found && here && !yield(key, lowest) {
+			if found && b.HasAnchor(lowest) && !yield(key, lowest) {
 				return
 			}
 		}

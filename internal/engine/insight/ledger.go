@@ -53,11 +53,13 @@ type ledger struct {
 	// cells is nil unless rows are wanted.
 	cells map[cell]api.Delivery
 
-	frequency        [len(frequencyBounds)]int64
-	capped, fullLogs int64
-	unreadable       bool
+	identities, people histogram
+	capped, fullLogs   int64
+	unreadable         bool
 	// overBefore is the over-delivery from before the first policy.
 	overBefore int64
+	// overLinked says that some over-delivery shows only for people.
+	overLinked bool
 }
 
 func newLedger(rows bool) *ledger {
@@ -82,11 +84,13 @@ func (l *ledger) checkSize() error {
 	return nil
 }
 
-// addIdentity counts an identity that had some impressions in the period.
-func (l *ledger) addIdentity(impressions int) {
+// histogram counts identities or people by their impressions in the period.
+type histogram [len(frequencyBounds)]int64
+
+func (h *histogram) add(impressions int) {
 	if impressions > 0 {
 		bar, _ := slices.BinarySearch(frequencyBounds[:], min(impressions, logformat.MaxImpressions))
-		l.frequency[bar]++
+		h[bar]++
 	}
 }
 
@@ -96,9 +100,10 @@ func (l *ledger) fill(report *api.Report, snapshot *catalog.Snapshot) {
 	report.Frequency, report.Sellers, report.Packages, report.Days = []api.Frequency{}, []api.SellerDelivery{}, []api.PackageDelivery{}, []api.DayDelivery{}
 	from, bars := 1, 0
 	for bar, to := range frequencyBounds {
-		report.Frequency = append(report.Frequency, api.Frequency{From: from, To: to, Identities: l.frequency[bar]})
-		if from = to + 1; l.frequency[bar] > 0 {
-			report.Reached, bars = report.Reached+l.frequency[bar], bar+1
+		report.Frequency = append(report.Frequency, api.Frequency{From: from, To: to, Identities: l.identities[bar], People: l.people[bar]})
+		report.Reached, report.PeopleReached = report.Reached+l.identities[bar], report.PeopleReached+l.people[bar]
+		if from = to + 1; l.identities[bar]+l.people[bar] > 0 {
+			bars = bar + 1
 		}
 	}
 	report.Frequency = report.Frequency[:bars]

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -14,7 +15,6 @@ import (
 
 	"example.com/capline/internal/engine/insight"
 	"example.com/capline/internal/testing/must"
-	"example.com/capline/internal/testing/oracle"
 	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
@@ -46,32 +46,21 @@ func roughen(seed uint64, events []event.Exposure) []event.Exposure {
 	return events
 }
 
-// cappedAt asks the oracle whether the impressions before one time had any of some identities capped at another, under the policy of that time.
-func (w *world) cappedAt(all []*oracle.Impression, keys []identity.Key, before, at int64) int64 {
-	earlier := oracle.World{Changes: slices.DeleteFunc(slices.Clone(w.Changes), func(c catalog.Change) bool { return c.Label == campaign && c.At > at })}
-	for _, i := range all {
-		if i.At < before {
-			earlier.Events = append(earlier.Events, i.Exposure)
-		}
-	}
-	state := earlier.CapState(time.UnixMilli(at))
-	// display has the campaign's label and no other, so its entries are that label's caps.
-	if slices.ContainsFunc(keys, func(key identity.Key) bool { return state[oracle.Entry{Identity: key, Field: display.Field()}] > 0 }) {
-		return 1
-	}
-	return 0
-}
-
 func TestAReportEqualsAnIndependentCount(t *testing.T) {
 	zone := must.Get(time.LoadLocation("America/New_York"))
-	for seed := range uint64(6) {
+	for seed := range uint64(8) {
 		p := limit(2, "2d")
+		if p.Strict = seed&2 != 0; seed&4 != 0 {
+			p.Per = policy.Individuals
+		}
 		if p.TimeZone = zone.String(); seed%3 == 0 {
 			p.Suppress = must.Get(policy.ParseWindow("2h"))
 		}
 		w := newWorld(t, putPolicy(campaign, p), putPolicy(advertiser, limit(1, "1d")),
 			putPackage(display, campaign), putPackage(video, campaign, advertiser), putPackage(audio, advertiser))
-		w.change(2*day, putPackage(video, advertiser), putPackage(audio, campaign))
+		stream := putPackage(audio, campaign)
+		stream.Package.PlayWindow = must.Get(policy.ParseWindow("3h"))
+		w.change(2*day, putPackage(video, advertiser), stream)
 		looser := p
 		looser.Max = 4
 		w.change(40*time.Hour, putPolicy(campaign, looser))
@@ -79,6 +68,7 @@ func TestAReportEqualsAnIndependentCount(t *testing.T) {
 		w.change(20*time.Hour, putPolicy(campaign, p))
 		policies := slices.DeleteFunc(slices.Clone(w.Changes), func(c catalog.Change) bool { return c.Label != campaign })
 		w.add(roughen(seed, traffic(seed, noon.Add(-time.Hour), 4*day, 20, 16, display, video, audio, stray))...)
+		w.add(strangersMeet(seed, w.Events, 8)...)
 		scope, from, to := api.Scope{Label: campaign, Rows: true}, "", "9"
 		if seed%2 == 1 {
 			scope.From, scope.To, from, to = new(api.Date), new(api.Date), "2026-11-01", "2026-11-02"
@@ -88,21 +78,18 @@ func TestAReportEqualsAnIndependentCount(t *testing.T) {
 		}
 
 		all, want, frequency, capped := w.Impressions(), map[string]api.Delivery{}, map[identity.Key]int{}, int64(0)
+		people := map[identity.Key]int{}
 		for _, i := range all {
 			date := time.UnixMilli(i.At).In(zone).Format(time.DateOnly)
 			if !slices.Contains(i.Labels, campaign) || date < from || date > to {
 				continue
 			}
-			over, late := w.cappedAt(all, i.Identities, i.At, i.At), w.cappedAt(all, i.Identities, i.At-300_000, i.At)
-			if slices.ContainsFunc(policies, func(c catalog.Change) bool { return i.At-300_000 < c.At && c.At <= i.At }) {
-				late = 0
-			}
+			one := w.judge(all, i)
 			for _, name := range []string{"all", date, string(i.Package.Seller), string(i.Package.Field()), date + string(i.Package.Field())} {
-				d := want[name]
-				if d.Impressions, d.Over, d.Late = d.Impressions+1, d.Over+over, d.Late+late; len(i.Identities) == 0 {
-					d.ContextOnly++
-				}
-				want[name] = d
+				want[name] = want[name].Plus(one)
+			}
+			if len(i.Identities) > 0 {
+				people[personOf(all, i)]++
 			}
 			for _, key := range i.Identities {
 				frequency[key]++
@@ -113,7 +100,7 @@ func TestAReportEqualsAnIndependentCount(t *testing.T) {
 				capped++
 			}
 		}
-		if d := want["all"]; d.ContextOnly == 0 || d.Late == 0 || capped == 0 || seed == 0 && d.Over == d.Late {
+		if d := want["all"]; d.ContextOnly == 0 || d.Late == 0 || capped == 0 || seed == 0 && (d.Over == d.Late || d.Over == d.OverPeople) {
 			t.Fatalf("seed %d leaves a figure untried: %+v", seed, d)
 		}
 
@@ -126,12 +113,25 @@ func TestAReportEqualsAnIndependentCount(t *testing.T) {
 			t.Errorf("seed %d: %d reached and %d capped, not %d and %d", seed, report.Reached, report.CappedNow, len(frequency), capped)
 		}
 		for _, bar := range report.Frequency {
-			inBar := slices.DeleteFunc(slices.Collect(maps.Values(frequency)), func(n int) bool { return n < bar.From || n > bar.To })
-			if bar.Identities != int64(len(inBar)) {
-				t.Errorf("seed %d: %+v should hold %d", seed, bar, len(inBar))
+			if bar.Identities != inBar(bar, frequency) || bar.People != inBar(bar, people) {
+				t.Errorf("seed %d: %+v should hold %d and %d", seed, bar, inBar(bar, frequency), inBar(bar, people))
 			}
 		}
+		// At this rate each anchor is a batch of its own.
+		if seed == 0 {
+			apart := must.Get(w.reader(insight.Config{Rate: 39}).Report(t.Context(), w.snapshot, scope, policies, quietly))
+			if !reflect.DeepEqual(apart, report) {
+				t.Errorf("in small batches the report is %+v, not %+v", apart, report)
+			}
+		}
+		if report.PeopleReached != int64(len(people)) {
+			t.Errorf("seed %d: %d people, not %d", seed, report.PeopleReached, len(people))
+		}
 	}
+}
+
+func inBar(bar api.Frequency, counts map[identity.Key]int) int64 {
+	return int64(len(slices.DeleteFunc(slices.Collect(maps.Values(counts)), func(n int) bool { return n < bar.From || n > bar.To })))
 }
 
 func flatten(report api.Report) map[string]api.Delivery {
@@ -210,7 +210,7 @@ func TestNoCellOfACSVIsAFormula(t *testing.T) {
 		if err := report.WriteCSV(&text, api.ByPackage); err != nil {
 			t.Fatal(err)
 		}
-		if rows := must.Get(csv.NewReader(strings.NewReader(text.String())).ReadAll()); !slices.Equal(rows[1], []string{"https://a.example/", want, "1200", "0", "0", "0"}) {
+		if rows := must.Get(csv.NewReader(strings.NewReader(text.String())).ReadAll()); !slices.Equal(rows[1], []string{"https://a.example/", want, "1200", "0", "0", "0", "0"}) {
 			t.Errorf("%s: %q", id, rows)
 		}
 	}

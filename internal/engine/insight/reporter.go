@@ -10,6 +10,7 @@ import (
 
 	"example.com/capline/internal/engine/cohort"
 	"example.com/capline/internal/engine/logformat"
+	"example.com/capline/internal/engine/logstore"
 	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/policy"
@@ -17,6 +18,7 @@ import (
 
 // reporter holds one report while it is counted.
 type reporter struct {
+	logs     *logstore.Logs
 	snapshot *catalog.Snapshot
 	label    policy.Label
 	period   period
@@ -40,7 +42,7 @@ func (r *Reader) Report(ctx context.Context, snapshot *catalog.Snapshot, scope a
 	}
 	defer r.walks.Release(1)
 
-	rep := &reporter{snapshot: snapshot, label: scope.Label, period: days, terms: newTerms(snapshot, policies), now: r.logs.Now(), ledger: newLedger(scope.Rows)}
+	rep := &reporter{logs: r.logs, snapshot: snapshot, label: scope.Label, period: days, terms: newTerms(snapshot, policies), now: r.logs.Now(), ledger: newLedger(scope.Rows)}
 	who, labels := cohort.Labelled(r.logs, snapshot, scope.Label), newLabeller(snapshot)
 	err = r.distinctContextOnly(ctx, who.Packages(), func(i logformat.Impression) {
 		if day, inPeriod := days.day(i); inPeriod && labels.has(i, scope.Label) {
@@ -76,47 +78,58 @@ type delivered struct {
 
 func (rep *reporter) newVisitor() cohort.Visitor {
 	labels := newLabeller(rep.snapshot)
-	referee := newReferee(rep.terms, rep.label, labels)
+	links := newLinks(rep.label, labels)
+	referee := newReferee(rep.terms, links, rep.logs.ReplayWindow())
 	var found []delivered
-	return func(_ context.Context, batch *cohort.Batch) error {
+	return func(ctx context.Context, batch *cohort.Batch) error {
+		links.use(batch.History)
 		referee.use(batch.History)
 		found = found[:0]
+		var people []*profile
 		// An impression is in the logs of all its identities, and is counted in its anchor's.
 		for _, anchor := range batch.Anchors() {
-			for i := range batch.History.Impressions(anchor) {
-				if day, inPeriod := rep.period.day(i); inPeriod && logformat.Anchor(i.Identities) == anchor && labels.has(i, rep.label) {
+			for _, i := range links.of(anchor).shown {
+				if day, inPeriod := rep.period.day(i); inPeriod && logformat.Anchor(i.Identities) == anchor {
 					found = append(found, delivered{i.At, cell{day, i.Package}, referee.judge(i)})
+					people = links.meet(people, i)
 				}
 			}
+		}
+		frequencies, err := rep.frequencies(ctx, batch, links, people)
+		if err != nil {
+			return err
 		}
 
 		rep.mu.Lock()
 		defer rep.mu.Unlock()
 		for _, e := range found {
 			rep.ledger.add(e.cell, e.Delivery)
+			rep.ledger.overLinked = rep.ledger.overLinked || e.OverPeople > e.Over
 			if e.at < rep.terms[0].from {
-				rep.ledger.overBefore += e.Over
+				rep.ledger.overBefore += e.OverPeople
 			}
 		}
-		rep.addIdentities(batch, referee.present())
+		for _, n := range frequencies {
+			rep.ledger.people.add(n)
+		}
+		rep.addIdentities(batch, links, referee.present())
 		return rep.ledger.checkSize()
 	}
 }
 
-func (rep *reporter) addIdentities(batch *cohort.Batch, caps *capHistory) {
+func (rep *reporter) addIdentities(batch *cohort.Batch, links *links, caps *capHistory) {
 	for _, log := range batch.History.Logs {
 		rep.ledger.unreadable = rep.ledger.unreadable || log.Unreadable
 	}
 	for key := range batch.Owned() {
-		all, counted := 0, 0
-		for i := range batch.History.Impressions(key) {
-			all++
-			if _, inPeriod := rep.period.day(i); inPeriod && caps.labels.has(i, rep.label) {
+		own, counted := links.of(key), 0
+		for _, i := range own.shown {
+			if _, inPeriod := rep.period.day(i); inPeriod {
 				counted++
 			}
 		}
-		rep.ledger.addIdentity(counted)
-		if all >= logformat.MaxImpressions {
+		rep.ledger.identities.add(counted)
+		if own.logged >= logformat.MaxImpressions {
 			rep.ledger.fullLogs++
 		}
 		if caps.until(key, math.MaxInt64) > rep.now.Unix() {
@@ -127,9 +140,14 @@ func (rep *reporter) addIdentities(batch *cohort.Batch, caps *capHistory) {
 
 func (rep *reporter) notes(reachesRetention bool, retention policy.Retention) []string {
 	notes := []string{
-		"Reach and frequency count identities, not people: a person with three identities counts three times.",
-		"An impression is over-delivered if earlier ones had already capped one of its identities, under the policy of its time. " +
-			"It is late if that cap had been in force for over five minutes, longer than a seller may keep an answer.",
+		"Identities are linked if one impression has carried both, on any package. Each identity joins the best-linked among itself " +
+			"and its links, and those that join the same one are a person.",
+		"An impression is over-delivered for identities if one of its own was capped, and for people if they and their links together " +
+			"had none left, under the policy of its time.",
+		"Only late impressions are a seller's fault: it would have been told no even if it asked five minutes, or a play window, before the token's first impression.",
+	}
+	if rule := rep.snapshot.Rule(rep.label); rule != nil && rule.Policy().Per != policy.Individuals && rep.ledger.overLinked {
+		notes = append(notes, "The policy counts each identity by itself, and so allows over-delivery for people. With per: individuals it counts linked identities together.")
 	}
 	if n := rep.ledger.overBefore; n > 0 {
 		notes = append(notes, fmt.Sprintf("No seller is to blame for %d of the over-delivered impressions: they are from before %s, and are measured against the policy that began then.",

@@ -45,7 +45,9 @@ func showReport(term *Terminal, r api.Report) {
 	term.Printf("%s (%s), %s to %s in %s\n\n", r.Label, limit, r.From, r.To, r.TimeZone)
 	term.Table(
 		[]string{"impressions", grouped(r.Impressions), grouped(r.ContextOnly) + " of them context-only"},
-		[]string{"over-delivered", grouped(r.Over), percent(r.Over, r.Impressions) + " of impressions; " + grouped(r.Late) + " of them late"},
+		[]string{"over-delivered for people", grouped(r.OverPeople), percent(r.OverPeople, r.Impressions) + " of impressions; " + grouped(r.Late) + " of them late"},
+		[]string{"over-delivered for identities", grouped(r.Over), percent(r.Over, r.Impressions) + " of impressions"},
+		[]string{"people reached", grouped(r.PeopleReached)},
 		[]string{"identities reached", grouped(r.Reached)},
 		[]string{"identities capped now", grouped(r.CappedNow)},
 	)
@@ -85,11 +87,11 @@ func deliveryTable[T any](term *Terminal, header []string, limit int, all []T, s
 		_, d := split(item)
 		most = max(most, d.Impressions)
 	}
-	rows := [][]string{append(header, "IMPRESSIONS", "CONTEXT-ONLY", "OVER-DELIVERED", "LATE", "")}
+	rows := [][]string{append(header, "IMPRESSIONS", "CONTEXT-ONLY", "OVER: PEOPLE", "OVER: IDENTITIES", "LATE", "")}
 	for _, item := range all[:min(limit, len(all))] {
 		names, d := split(item)
-		over := grouped(d.Over) + " (" + percent(d.Over, d.Impressions) + ")"
-		rows = append(rows, append(names, grouped(d.Impressions), grouped(d.ContextOnly), over, grouped(d.Late), bar(d.Impressions, most)))
+		share := func(n int64) string { return grouped(n) + " (" + percent(n, d.Impressions) + ")" }
+		rows = append(rows, append(names, grouped(d.Impressions), grouped(d.ContextOnly), share(d.OverPeople), share(d.Over), grouped(d.Late), bar(d.Impressions, most)))
 	}
 	term.Printf("\n")
 	if term.Table(rows...); len(all) > limit {
@@ -103,15 +105,15 @@ func frequencyTable(term *Terminal, r api.Report) {
 	}
 	var most int64
 	for _, f := range r.Frequency {
-		most = max(most, f.Identities)
+		most = max(most, f.People)
 	}
-	rows := [][]string{{"FREQUENCY", "IDENTITIES", "SHARE", ""}}
+	rows := [][]string{{"FREQUENCY", "IDENTITIES", "SHARE", "PEOPLE", "SHARE", ""}}
 	for _, f := range r.Frequency {
 		name := grouped(f.From)
 		if f.To > f.From {
 			name += "-" + grouped(f.To)
 		}
-		rows = append(rows, []string{name, grouped(f.Identities), percent(f.Identities, r.Reached), bar(f.Identities, most)})
+		rows = append(rows, []string{name, grouped(f.Identities), percent(f.Identities, r.Reached), grouped(f.People), percent(f.People, r.PeopleReached), bar(f.People, most)})
 	}
 	term.Printf("\n")
 	term.Table(rows...)

@@ -39,7 +39,7 @@ func TestASimulationCanBeReportedPreviewedAndInspected(t *testing.T) {
 		{"report campaign:42", 0, "impressions 0 "},
 		{"report " + label, 0, "identities reached 3"},
 		{"report " + label, 0, "████"},
-		{"report --csv " + label, 0, "day,seller_agent_url,package_id,impressions,context_only,over_delivered,over_delivered_late " + report.Days[0].Day.String()},
+		{"report --csv " + label, 0, "day,seller_agent_url,package_id,impressions,context_only,over_delivered,over_delivered_late,over_delivered_people " + report.Days[0].Day.String()},
 		{"report --csv --by seller " + label, 0, fmt.Sprintf("%s,%d,", report.Sellers[0].Seller, report.Sellers[0].Impressions)},
 		{"report --csv --by total " + label, 0, fmt.Sprintf(",%d,%d,%d,0", report.Impressions, report.ContextOnly, report.Over)},
 		{"report --by day " + label, 1, "--by goes with --csv"},

@@ -178,7 +178,7 @@ func TestTrafficShowsInTheOverviewTheReportAndAnInspection(t *testing.T) {
 	d.press("Report")
 	d.see("campaign:42")
 	d.press("campaign:42")
-	d.see("Impressions 28", "Identities reached 7", "Capped now 3", string(ref.ID))
+	d.see("Impressions 28", "People reached 7 7 identities", "Capped now 3", string(ref.ID))
 	d.fits("report")
 
 	d.press("Inspect")

@@ -28,31 +28,34 @@ export function report(signal, label) {
   return [heading("Report"), query, outcome];
 }
 
-const deliveryLegend = () => legend(["first", "Within the cap"], ["second", "Over-delivered"]);
+const deliveryLegend = () => legend(["first", "Within the cap"], ["second", "Over-delivered for people"]);
 
 function deliveryTable(names, items) {
   const most = 15;
+  const share = (n, d) => `${number(n)} (${percent(n, d.impressions)})`;
   return [table([
     ...names,
-    ["Delivery", (d) => meter(d.impressions - d.over_delivered, d.over_delivered, items[0].impressions)],
+    ["Delivery", (d) => meter(d.impressions - d.over_delivered_people, d.over_delivered_people, items[0].impressions)],
     ["Impressions", (d) => number(d.impressions), "end"],
     ["Context only", (d) => number(d.context_only), "end"],
-    ["Over-delivered", (d) => `${number(d.over_delivered)} (${percent(d.over_delivered, d.impressions)})`, "end"],
+    ["Over: people", (d) => share(d.over_delivered_people, d), "end"],
+    ["Over: identities", (d) => share(d.over_delivered, d), "end"],
     ["Late", (d) => number(d.over_delivered_late), "end"],
   ], items.slice(0, most)), items.length > most && soft(`and ${number(items.length - most)} smaller ones, which capline report --csv lists`)];
 }
 
 function daysOf({ days }) {
-  const columns = days.map(({ day, impressions, over_delivered: over }) =>
+  const columns = days.map(({ day, impressions, over_delivered_people: over }) =>
     ({ first: impressions - over, second: over, title: `${day}: ${counted(impressions, "impression")}, ${number(over)} over the cap` }));
   const names = days.map(({ day }) => new Date(day).toLocaleDateString("en", { month: "short", day: "numeric", timeZone: "UTC" }));
   return columnChart(columns, ticksOf(names, 7), columns.map((column) => column.title).join(". "));
 }
 
-function frequencyOf({ frequency }) {
+/** who is "people" or "identities", and one is its singular. */
+function frequencyOf({ frequency }, who, one) {
   if (frequency.length === 0) return empty("No identities", "Every impression was context-only.");
   const names = frequency.map(({ from, to }) => (from === to ? `${from}` : to > from ? `${from}–${to}` : `${from}+`));
-  const columns = frequency.map(({ identities }, i) => ({ first: identities, title: `Seen ${names[i]} times: ${counted(identities, "identity", "identities")}` }));
+  const columns = frequency.map((bar, i) => ({ first: bar[who], title: `Seen ${names[i]} times: ${counted(bar[who], one, who)}` }));
   // The buckets are uneven, so each needs its own tick.
   const ticks = frequency.map(({ from, to }) => (from === to ? `${from}` : `${from}+`));
   return columnChart(columns, ticks, columns.map((column) => column.title).join(". "));
@@ -67,12 +70,14 @@ function reportOf(r) {
     scope,
     figures(
       { name: "Impressions", value: number(r.impressions), detail: `${number(r.context_only)} context only` },
-      { name: "Identities reached", value: number(r.identities_reached), detail: "not people" },
+      { name: "People reached", value: number(r.people_reached), detail: counted(r.identities_reached, "identity", "identities") },
       { name: "Capped now", value: number(r.identities_capped), detail: "identities" },
-      { name: "Over-delivered", value: number(r.over_delivered), detail: `${percent(r.over_delivered, r.impressions)} of impressions`, bad: r.over_delivered > 0 }),
+      { name: "Over-delivered", value: number(r.over_delivered_people), bad: r.over_delivered_people > 0,
+        detail: `${percent(r.over_delivered_people, r.impressions)} for people; ${percent(r.over_delivered, r.impressions)} for identities` }),
+    card("Impressions by day", deliveryLegend(), daysOf(r)),
     h("div", { class: "columns" },
-      card("Impressions by day", deliveryLegend(), daysOf(r)),
-      card("Frequency", soft("Identities by their impressions"), frequencyOf(r))),
+      card("Frequency of people", soft("By their impressions"), frequencyOf(r, "people", "person")),
+      card("Frequency of identities", soft("By their impressions"), frequencyOf(r, "identities", "identity"))),
     card("Sellers", deliveryLegend(), deliveryTable([["Seller", (d) => d.seller_agent_url]], r.sellers)),
     card("Packages", null, deliveryTable([["Package", (d) => d.package_id], ["Seller", (d) => d.seller_agent_url]], r.packages)),
     tallies, notes(r.notes),
