@@ -152,12 +152,14 @@ type expiredMetrics struct {
 }
 
 func newExpiredMetrics(metrics promauto.Factory) expiredMetrics {
-	return expiredMetrics{
+	m := expiredMetrics{
 		records: metrics.NewCounter(prometheus.CounterOpts{Name: "capline_consumer_expired_total", Help: "Records that Kafka deleted before they were read."}),
 		period: metrics.NewGaugeVec(prometheus.GaugeOpts{
 			Name: "capline_consumer_expired_timestamp_seconds", Help: "The times between which the latest of those records were written, and when they were missed.",
 		}, []string{"bound"}),
 	}
+	m.period.WithLabelValues("noticed") // The alert's series is there from the start.
+	return m
 }
 
 func (m expiredMetrics) add(gap Gap) {
