@@ -2,6 +2,7 @@ package capstate_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"testing"
@@ -93,4 +94,54 @@ func ExampleState() {
 	// Output:
 	// true <nil>
 	// false <nil>
+}
+
+func TestByLabelAPackageIsCappedOnTheLabelsThatItHasNow(t *testing.T) {
+	put := func(n int, labels ...policy.Label) catalog.Change {
+		return catalog.Change{Kind: catalog.PutPackage, Package: catalog.Package{Ref: ref(n), Labels: labels}}
+	}
+	now, user := time.Unix(1_800_000_000, 0), identity.Key{1}
+	first := new(catalog.Snapshot).Apply(put(0, "c:1", "a:1"), put(1, "c:2"))
+	snapshot := first
+	caps := capstate.NewIn(store.NewMemory(func() time.Time { return now }), capstate.Labels, func() *catalog.Snapshot { return snapshot })
+	expect := func(caps *capstate.State, want ...bool) {
+		t.Helper()
+		got, err := caps.AnyCapped(t.Context(), []identity.Key{{9}, user}, []catalog.Ref{ref(0), ref(1), ref(2)})
+		each, eachErr := caps.IsCappedBatch(t.Context(), []capstate.Query{{Identity: user, Package: ref(0)}, {Identity: user, Package: ref(1)}, {Identity: user, Package: ref(2)}})
+		if err != nil || eachErr != nil || !slices.Equal(got, want) || !slices.Equal(each, want) {
+			t.Errorf("got %v, %v and %v, %v; want %v", got, err, each, eachErr, want)
+		}
+	}
+	check(t, caps.RecordLabelCap(t.Context(), user, []policy.Label{"a:1", "a:1"}, now.Add(time.Minute)))
+	check(t, caps.RecordLabelCap(t.Context(), user, []policy.Label{"c:2"}, now.Add(time.Hour)))
+	expect(caps, true, true, false)
+	snapshot = snapshot.Apply(put(0, "c:1"), put(2, "a:1"))
+	expect(caps, false, true, true)
+	expect(caps.Under(first), true, true, false)
+	now = now.Add(time.Minute)
+	expect(caps, false, true, false)
+	check(t, caps.DeleteLabelCap(t.Context(), user, []policy.Label{"c:2"}))
+	expect(caps, false, false, false)
+}
+
+func TestACapForTheOtherLayoutIsRefused(t *testing.T) {
+	memory, later := store.NewMemory(time.Now), time.Now().Add(time.Hour)
+	onPackage := capstate.NewIn(memory, capstate.Labels, nil).RecordCap(t.Context(), identity.Key{1}, []catalog.Ref{ref(1)}, later)
+	onLabel := capstate.New(memory).RecordLabelCap(t.Context(), identity.Key{1}, []policy.Label{"c:1"}, later)
+	if !errors.Is(onPackage, capstate.ErrLayout) || !errors.Is(onLabel, capstate.ErrLayout) {
+		t.Errorf("got %v and %v", onPackage, onLabel)
+	}
+}
+
+func ExampleNewIn() {
+	ctx := context.Background()
+	user, ad := identity.Key{0xab}, catalog.Ref{Seller: "https://seller-a.example/", ID: "pkg-42"}
+	snapshot := new(catalog.Snapshot).Apply(catalog.Change{Kind: catalog.PutPackage, Package: catalog.Package{Ref: ad, Labels: []policy.Label{"advertiser:7"}}})
+	caps := capstate.NewIn(store.NewMemory(time.Now), capstate.Labels, func() *catalog.Snapshot { return snapshot })
+
+	if err := caps.RecordLabelCap(ctx, user, []policy.Label{"advertiser:7"}, time.Now().Add(time.Hour)); err != nil {
+		panic(err)
+	}
+	fmt.Println(caps.IsCapped(ctx, user, ad))
+	// Output: true <nil>
 }

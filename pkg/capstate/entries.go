@@ -5,11 +5,9 @@ import (
 	"iter"
 	"slices"
 	"strings"
-	"time"
 
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/identity"
-	"example.com/capline/pkg/policy"
 	"example.com/capline/pkg/store"
 )
 
@@ -21,45 +19,6 @@ type Entry struct {
 }
 
 func byField(a, b Entry) int { return strings.Compare(string(a.Field), string(b.Field)) }
-
-// Entries returns each identity's entries, ordered by field.
-func (s *State) Entries(ctx context.Context, keys []identity.Key) ([][]Entry, error) {
-	all := make([][]Entry, len(keys))
-	return all, s.eachEntries(ctx, keys, func(int) bool { return true }, func(i int, entries []Entry) { all[i] = entries })
-}
-
-// Difference counts the entries in which stored state departs from a plan.
-type Difference struct {
-	// Short entries are missing or expire too soon.
-	Short int
-	// Long entries should not exist or expire too late.
-	Long int
-}
-
-// Compare holds each identity's entries against those that its caps call for, as Plan.Compare does.
-func (s *State) Compare(ctx context.Context, planner *Planner, keys []identity.Key, capsOf func(identity.Key) []policy.Cap, now time.Time) ([]Difference, error) {
-	differences, compared := make([]Difference, len(keys)), make([]bool, len(keys))
-	compare := func(i int, stored []Entry) {
-		compared[i] = true
-		for m := range planner.Plan(capsOf(keys[i])).Compare(stored, now) {
-			if m.Stored > m.Planned {
-				differences[i].Long++
-			} else {
-				differences[i].Short++
-			}
-		}
-	}
-	// Without caps every entry is wrong, whenever it expires.
-	if err := s.eachEntries(ctx, keys, func(i int) bool { return len(capsOf(keys[i])) > 0 }, compare); err != nil {
-		return nil, err
-	}
-	for i := range keys {
-		if !compared[i] {
-			compare(i, nil)
-		}
-	}
-	return differences, nil
-}
 
 // eachEntries passes on the entries of the identities that have any. It asks for the expiries
 // of only those that are timed; the others' are store.Never.
@@ -153,9 +112,4 @@ func chunks[T any](all []T, entries func(i int) int) iter.Seq[[]T] {
 			}
 		}
 	}
-}
-
-// Scan passes on every identity that has an entry, some perhaps twice. It reads the whole store.
-func (s *State) Scan(ctx context.Context, found func([]identity.Key)) error {
-	return s.hashes.Scan(ctx, prefix, func(names []string) { found(identity.Named(prefix, names)) })
 }

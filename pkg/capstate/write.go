@@ -1,8 +1,9 @@
 package capstate
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"fmt"
 	"slices"
 
 	"example.com/capline/pkg/catalog"
@@ -11,12 +12,12 @@ import (
 	"example.com/capline/pkg/store"
 )
 
-// Write is a change to one identity's entries.
+// Write is a change to one identity's cap state.
 type Write struct {
 	Identity identity.Key
 	Caps     []policy.Cap
-	// Replace also shortens and deletes entries, so that only those remain that the caps call
-	// for, and those of packages that the catalog never had: they are another writer's.
+	// Replace also shortens and deletes, so that only what the caps call for remains, and
+	// the entries of packages that the catalog never had: they are another writer's.
 	Replace bool
 	// Fence may be nil.
 	Fence *store.Fence
@@ -29,17 +30,67 @@ const entriesAtOnce = 20_000
 // Write makes changes under a planner's catalog. After an error, make them again. It passes over
 // the identities whose keys another program has filled with another type, and returns them.
 func (s *State) Write(ctx context.Context, planner *Planner, writes []Write) (skipped []identity.Key, err error) {
-	for some := range chunks(writes, func(i int) int { return planner.Width(writes[i].Caps) }) {
-		keys, err := s.write(ctx, planner, some)
+	layout := s.Layout()
+	for some := range chunks(writes, func(i int) int { return s.Width(planner, writes[i].Caps) }) {
+		var byPackage, byLabel []identity.Key
+		if layout.Has(Packages) {
+			byPackage, err = s.writeEntries(ctx, planner, some)
+		}
+		if err == nil && layout.Has(Labels) {
+			byLabel, err = s.writeLabels(ctx, some)
+		}
 		if err != nil {
 			return nil, err
 		}
-		skipped = append(skipped, keys...)
+		skipped = append(append(skipped, byPackage...), byLabel...)
 	}
 	return skipped, nil
 }
 
-func (s *State) write(ctx context.Context, planner *Planner, writes []Write) (skipped []identity.Key, err error) {
+// Width is at least the number of entries and labels that are stored for some caps.
+func (s *State) Width(planner *Planner, caps []policy.Cap) (n int) {
+	layout := s.Layout()
+	if layout.Has(Packages) {
+		n += planner.Width(caps)
+	}
+	if layout.Has(Labels) {
+		n += len(caps)
+	}
+	return n
+}
+
+// StoresAlike reports whether two lists of caps, each under its planner's catalog, are stored as the same. It reorders them.
+func (s *State) StoresAlike(planner *Planner, caps []policy.Cap, otherPlanner *Planner, other []policy.Cap) bool {
+	layout := s.Layout()
+	slices.SortFunc(caps, byLabel)
+	slices.SortFunc(other, byLabel)
+	return (!layout.Has(Labels) || slices.Equal(caps, other)) && (!layout.Has(Packages) || planner.Plan(caps).Equal(otherPlanner.Plan(other)))
+}
+
+// Remove deletes all that is stored in the layout Packages or Labels, but the entries of packages that
+// a catalog never had. It reads the whole store, and refuses a layout that is in use.
+func (s *State) Remove(ctx context.Context, layout Layout, snapshot *catalog.Snapshot) error {
+	if layout == Both || s.Layout().Has(layout) {
+		return fmt.Errorf("the layout %s is in use", layout)
+	}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	var planner Planner
+	planner.Use(snapshot)
+	old := &State{s.hashes, s.sets, func() Layout { return layout }, s.catalog}
+	err := old.Scan(ctx, func(keys []identity.Key) {
+		writes := make([]Write, len(keys))
+		for i, key := range keys {
+			writes[i] = Write{Identity: key, Replace: true}
+		}
+		if _, err := old.Write(ctx, &planner, writes); err != nil {
+			stop(err)
+		}
+	})
+	return cmp.Or(context.Cause(ctx), err)
+}
+
+func (s *State) writeEntries(ctx context.Context, planner *Planner, writes []Write) (skipped []identity.Key, err error) {
 	keys := make([]identity.Key, len(writes))
 	for i := range writes {
 		keys[i] = writes[i].Identity
@@ -54,10 +105,7 @@ func (s *State) write(ctx context.Context, planner *Planner, writes []Write) (sk
 		}
 	}
 	// Once this has passed the fence no earlier write can land, so what is read next is complete.
-	err = s.hashes.WriteHashes(ctx, hashes)
-	if wrong, ok := errors.AsType[*store.WrongTypeError](err); ok {
-		skipped = identity.Named(prefix, wrong.Names)
-	} else if err != nil {
+	if skipped, err = wrongTypes(prefix, s.hashes.WriteHashes(ctx, hashes)); err != nil {
 		return nil, err
 	}
 	return skipped, s.deleteUnplanned(ctx, planner.snapshot, replaced)

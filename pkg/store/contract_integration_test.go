@@ -22,6 +22,7 @@ func TestValkeyKeepsTheContract(t *testing.T) {
 	}
 	t.Cleanup(valkey.Close)
 	testContract(t, valkey)
+	testStoredSets(t, valkey)
 }
 
 func TestKeysOfAnotherTypeAreToldApartAndNamed(t *testing.T) {

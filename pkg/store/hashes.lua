@@ -1,21 +1,7 @@
--- Some store.HashWrites that share a fence.
+-- Some store.HashWrites, after fence.lua.
 --
--- KEYS: the fence, if the token is not empty, and then the hashes.
--- ARGV: token, deadline, seconds to remember the token, and then for each hash
---       its mode, its number of groups, and for each group its expiry, its
---       number of fields and the fields.
-local call, ARGV, unpack, tonumber = server.call, ARGV, unpack, tonumber
-local now = tonumber(call('TIME')[1])
-
-local first_hash = 1
-if ARGV[1] ~= '' then
-  local seen = call('GET', KEYS[1])
-  if now > tonumber(ARGV[2]) or (seen and seen > ARGV[1]) then
-    return server.error_reply('FENCED')
-  end
-  call('SET', KEYS[1], ARGV[1], 'EX', ARGV[3])
-  first_hash = 2
-end
+-- ARGV has for each hash its mode, its number of groups, and for each group its
+-- expiry, its number of fields and the fields.
 
 -- Valkey up to 9.0.4 and 9.1.0 can abort on a write to a field that has expired
 -- but is not yet reclaimed, if over 127 expired together (valkey-io/valkey pull
@@ -43,7 +29,7 @@ end
 
 local pairs_to_set = {}
 local at = 4
-for k = first_hash, #KEYS do
+for k = first_key, #KEYS do
   local hash, mode, groups = KEYS[k], ARGV[at], tonumber(ARGV[at + 1])
   at = at + 2
   local stored = call('HLEN', hash)

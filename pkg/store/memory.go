@@ -19,7 +19,7 @@ type Memory struct {
 	lists    table[[]string]
 	fences   table[string]
 	counters table[map[string]int64]
-	// hashes holds each field's expiry.
+	// hashes holds each field's expiry. A sorted set is kept as one too.
 	hashes map[string]map[string]int64
 }
 
@@ -138,22 +138,34 @@ func (m *Memory) hash(name string, now int64) map[string]int64 {
 	return m.hashes[name]
 }
 
+func (m *Memory) hashToWrite(name string, now int64) map[string]int64 {
+	if m.hash(name, now) == nil {
+		m.hashes[strings.Clone(name)] = map[string]int64{}
+	}
+	return m.hashes[name]
+}
+
+// pass lets a write through its fence, which may be nil.
+func (m *Memory) pass(f *Fence, now int64) error {
+	if f == nil {
+		return nil
+	}
+	if now > f.Deadline.Unix() || m.fences.get(f.Name, now).value > f.Token {
+		return ErrFenced
+	}
+	m.fences[f.Name] = expiring[string]{f.Token, now + int64(2*FenceSpan.Seconds())}
+	return nil
+}
+
 // WriteHashes implements Store.
 func (m *Memory) WriteHashes(_ context.Context, writes []HashWrite) error {
 	now := m.lock()
 	defer m.mu.Unlock()
 	for _, w := range writes {
-		if f := w.Fence; f != nil {
-			if now > f.Deadline.Unix() || m.fences.get(f.Name, now).value > f.Token {
-				return ErrFenced
-			}
-			m.fences[f.Name] = expiring[string]{f.Token, now + int64(2*FenceSpan.Seconds())}
+		if err := m.pass(w.Fence, now); err != nil {
+			return err
 		}
-		hash := m.hash(w.Name, now)
-		if hash == nil {
-			hash = map[string]int64{}
-			m.hashes[strings.Clone(w.Name)] = hash
-		}
+		hash := m.hashToWrite(w.Name, now)
 		for _, g := range w.Groups {
 			for _, field := range g.Fields {
 				if w.Mode != Raise || hash[field] < g.ExpireAt {

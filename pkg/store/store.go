@@ -1,6 +1,6 @@
 // Package store is the few storage primitives that Capline is built on: strings
-// for exposure logs, lists for their index, and hashes with expiring fields for
-// cap state. It knows nothing of what they hold.
+// for exposure logs, lists for their index, and hashes with expiring fields or
+// sorted sets for cap state. It knows nothing of what they hold.
 //
 // [Valkey] keeps them on a Valkey 9 server or cluster, and [Memory] in this
 // process. Every call takes a batch. Each element of a batch is atomic, and the
@@ -42,6 +42,7 @@ type Store interface {
 	// Expiries returns when each field expires: 0 for one that is absent, and Never for one that does not.
 	Expiries(ctx context.Context, lookups []Lookup) ([][]int64, error)
 
+	Sets
 	Counters
 
 	// Scan passes on, in batches, every name with the prefix, some perhaps twice.

@@ -1,13 +1,10 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	_ "embed"
-	"errors"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/valkey-io/valkey-go"
 )
@@ -15,47 +12,14 @@ import (
 //go:embed hashes.lua
 var hashesSource string
 
-var hashesScript = newScript(hashesSource)
+var hashesScript = newScript(fenceSource + hashesSource)
 
-const (
-	// Lua can pass about 8,000 arguments to one command, and a field takes two.
-	fieldsPerGroup = 1000
-	// argsPerCall keeps one call to about a millisecond, during which the server does nothing else.
-	argsPerCall = 2000
-)
+// Lua can pass about 8,000 arguments to one command, and a field takes two.
+const fieldsPerGroup = 1000
 
 // WriteHashes implements Store.
 func (v *Valkey) WriteHashes(ctx context.Context, writes []HashWrite) error {
-	var calls []scriptCall
-	for i, w := range writes {
-		// On a cluster a script reaches only one slot, so each hash goes alone.
-		if i == 0 || v.cluster || w.Fence != writes[i-1].Fence || len(calls[len(calls)-1].args) >= argsPerCall {
-			calls = append(calls, v.fencedCall(w))
-		}
-		calls[len(calls)-1].add(w)
-	}
-	err := v.run(ctx, hashesScript, calls)
-	if failure, ok := errors.AsType[*valkey.ValkeyError](err); ok && strings.Contains(failure.Error(), "FENCED") {
-		return ErrFenced
-	}
-	if isWrongType(err) {
-		return v.writeRealHashes(ctx, writes)
-	}
-	return err
-}
-
-// writeRealHashes makes the writes whose keys are hashes or absent, and names the others.
-func (v *Valkey) writeRealHashes(ctx context.Context, writes []HashWrite) error {
-	names := make([]string, len(writes))
-	for i, w := range writes {
-		names[i] = w.Name
-	}
-	others, err := v.otherThan(ctx, "hash", names)
-	if err != nil || len(others) == 0 {
-		return cmp.Or(err, errors.New("valkey: a fence is not a string, or a hash was not one a moment ago"))
-	}
-	err = v.WriteHashes(ctx, slices.DeleteFunc(slices.Clone(writes), func(w HashWrite) bool { return slices.Contains(others, w.Name) }))
-	return cmp.Or[error](err, &WrongTypeError{others})
+	return writeFenced(ctx, v, hashesScript, "hash", writes)
 }
 
 // namingWrongTypes adds to a read's error which of its keys are not hashes, if that is its cause.
@@ -69,19 +33,9 @@ func (v *Valkey) namingWrongTypes(ctx context.Context, err error, names func() [
 	return err
 }
 
-func (v *Valkey) fencedCall(w HashWrite) scriptCall {
-	if w.Fence == nil {
-		return scriptCall{args: []string{"", "", ""}}
-	}
-	name := "fence:" + w.Fence.Name
-	if v.cluster {
-		name = "{" + w.Name + "}:fence"
-	}
-	remembered := strconv.Itoa(int(2 * FenceSpan.Seconds()))
-	return scriptCall{[]string{name}, []string{w.Fence.Token, strconv.FormatInt(w.Fence.Deadline.Unix(), 10), remembered}}
-}
+func (w HashWrite) target() (string, *Fence) { return w.Name, w.Fence }
 
-func (c *scriptCall) add(w HashWrite) {
+func (w HashWrite) addTo(c *scriptCall) {
 	c.keys = append(c.keys, w.Name)
 	c.args = append(c.args, string(w.Mode), "")
 	count, groups := len(c.args)-1, 0

@@ -17,7 +17,7 @@ var NotAString = []byte("\x00not a string")
 type WrongTypeError struct{ Names []string }
 
 func (e *WrongTypeError) Error() string {
-	return "these keys are not hashes, so delete them: " + strings.Join(e.Names, ", ")
+	return "these keys are of the wrong type, so delete them: " + strings.Join(e.Names, ", ")
 }
 
 func isWrongType(err error) bool {

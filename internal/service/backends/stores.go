@@ -6,16 +6,18 @@ import (
 	"fmt"
 
 	"example.com/capline/internal/service/settings"
+	"example.com/capline/pkg/capstate"
 	"example.com/capline/pkg/store"
 	"example.com/capline/pkg/tlsconfig"
 )
 
 // Stores says where logs and cap state are kept.
 type Stores struct {
-	URL         string         `name:"valkey-url" placeholder:"URL" help:"Valkey 9 server or cluster of the exposure logs: valkey://, valkeys://, redis:// or rediss://."`
-	Security    ValkeySecurity `embed:"" prefix:"valkey-"`
-	CapURL      string         `name:"cap-valkey-url" placeholder:"URL" help:"Valkey of cap state, if it is not the same."`
-	CapSecurity ValkeySecurity `embed:"" prefix:"cap-valkey-"`
+	URL         string          `name:"valkey-url" placeholder:"URL" help:"Valkey 9 server or cluster of the exposure logs: valkey://, valkeys://, redis:// or rediss://."`
+	Security    ValkeySecurity  `embed:"" prefix:"valkey-"`
+	CapURL      string          `name:"cap-valkey-url" placeholder:"URL" help:"Valkey of cap state, if it is not the same."`
+	CapSecurity ValkeySecurity  `embed:"" prefix:"cap-valkey-"`
+	CapLayout   capstate.Layout `name:"cap-layout" default:"packages" help:"How cap state is stored: packages, which AdCP's identity agent reads, or labels, which is smaller. The deployment records it, and a program with the other refuses to start. Give both to switch."`
 }
 
 // ValkeySecurity is the flags of store.Security. Embed it with the prefix of its URL's flag.
