@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 
@@ -25,10 +26,17 @@ func (c *Cluster) Committed(ctx context.Context, topic stream.Topic, program str
 }
 
 func (c *Cluster) groupOffsets(ctx context.Context, topic stream.Topic, program string) (map[int32]kadm.OffsetResponse, error) {
-	offsets, err := c.Admin().FetchOffsets(ctx, c.Group(program))
-	if err == nil {
-		err = offsets.Error()
-	}
+	// A new cluster makes its groups' coordinators only when it is first asked for one, which takes some seconds.
+	offsets, err := backoff.Retry(ctx, func() (kadm.OffsetResponses, error) {
+		offsets, err := c.Admin().FetchOffsets(ctx, c.Group(program))
+		if err == nil {
+			err = offsets.Error()
+		}
+		if err != nil && !kerr.IsRetriable(err) {
+			err = backoff.Permanent(err)
+		}
+		return offsets, err
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(200*time.Millisecond)), backoff.WithMaxElapsedTime(time.Minute))
 	if err != nil && !errors.Is(err, kerr.GroupIDNotFound) {
 		return nil, fmt.Errorf("reading the offsets of group %s: %w", c.Group(program), err)
 	}
