@@ -19,6 +19,7 @@ const (
 
 func (c *Consumer) groupOptions(group string) []kgo.Opt {
 	return []kgo.Opt{
+		kgo.ClientID("capline-" + c.config.Program + "-consumer" + readsSealedLogs),
 		kgo.ConsumeTopics(c.topic),
 		kgo.ConsumerGroup(group),
 		kgo.SessionTimeout(sessionTimeout),

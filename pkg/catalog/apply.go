@@ -74,6 +74,9 @@ func (s *Snapshot) putPackage(p Package) {
 	if !known || !sameLabels(old.Labels, r.Labels) || old.PlayWindow != r.PlayWindow {
 		r.history = &era{Era{s.at, r.Labels, r.PlayWindow.Length()}, old.history}
 	}
+	if old.PlayWindow != r.PlayWindow {
+		s.lastPlayWindow = s.revision
+	}
 	if r.PlayWindow != (policy.Window{}) || s.EverHadPlayWindow(fingerprint) {
 		s.playWindows.Set(fingerprint, r.history)
 	}
@@ -107,10 +110,13 @@ func (s *Snapshot) deletePackage(ref Ref) {
 	}
 }
 
-// touch edits a label's state, and notes that the present change has named it.
+// touch edits a label's state, and notes that the present change may have changed its caps.
+// A label that has no active policy, before or after, has none.
 func (s *Snapshot) touch(label policy.Label, edit func(*labelState)) {
 	state, _ := s.labels.Get(label)
-	edit(&state)
-	state.changed, state.changedAt = s.revision, s.at
+	capped := state.activeRule() != nil
+	if edit(&state); capped || state.activeRule() != nil {
+		state.changed, state.changedAt = s.revision, s.at
+	}
 	s.labels.Set(label, state)
 }

@@ -52,9 +52,9 @@ func TestApplyLeavesEarlierSnapshotsAsTheyWere(t *testing.T) {
 }
 
 func TestALabelThatWasChangedAndChangedBackHasStillChanged(t *testing.T) {
-	before := empty.Apply(limit("c:1", 5), limit("c:9", 5), put(1, pkgA, "c:2"))
+	before := empty.Apply(limit("c:1", 5), limit("c:2", 5), limit("c:3", 5), limit("c:9", 5), put(1, pkgA, "c:2"))
 	after := before.Apply(limit("c:1", 1), limit("c:1", 5), put(2, pkgA, "c:3"), put(3, pkgA, "c:4"))
-	if got := after.Since(before.Revision()).Labels; !slices.Equal(got, []policy.Label{"c:1", "c:2", "c:3", "c:4"}) {
+	if got := after.Since(before.Revision()).Labels; !slices.Equal(got, []policy.Label{"c:1", "c:2", "c:3"}) { // c:4 has no policy.
 		t.Errorf("changed: %v", got)
 	}
 	if !after.Outdates("c:1", before.Revision()) || after.Outdates("c:9", before.Revision()) {
@@ -63,8 +63,15 @@ func TestALabelThatWasChangedAndChangedBackHasStillChanged(t *testing.T) {
 	if got := slices.Collect(after.EverLabelled("c:3")); len(got) != 1 || len(after.Fields("c:3")) != 0 {
 		t.Errorf("a label that its package left reaches %v, and caps %v", got, after.Fields("c:3"))
 	}
-	if !after.Apply(catalog.Change{Kind: catalog.Erase, Identities: []identity.Key{{1}}}).Outdates("c:9", after.Revision()) {
-		t.Error("an erasure outdates no cap")
+}
+
+func TestAnErasureOutdatesOnlyWhatMayRestOnItsIdentity(t *testing.T) {
+	gone, other := identity.Key{4: 1, 5: 2}, identity.Key{4: 3, 5: 4}
+	erased := empty.Apply(catalog.Change{Kind: catalog.Erase, Identities: []identity.Key{gone}})
+	for signature, want := range map[identity.Signature]bool{identity.NewSet(gone, other).Signature(): true, identity.NewSet(other).Signature(): false, 0: true} {
+		if erased.MayHaveErased(signature, 0) != want || erased.MayHaveErased(signature, erased.Revision()) {
+			t.Errorf("for the signature %x it should be %t, and false afterwards", signature, want)
+		}
 	}
 }
 

@@ -94,3 +94,8 @@ func (s *Snapshot) PlayWindow(f Fingerprint, at int64) time.Duration {
 	}
 	return e.PlayWindow
 }
+
+// PlayWindowsChangedSince reports whether a token may be reused at another revision and not at s, or the other way round.
+func (s *Snapshot) PlayWindowsChangedSince(other Revision) bool {
+	return s.lastPlayWindow > other || other > s.revision
+}

@@ -71,7 +71,30 @@ func (s *Snapshot) BlockedIdentities() iter.Seq2[identity.Key, IdentityState] {
 }
 
 // HasErasures reports whether any identity was ever erased or blocked.
-func (s *Snapshot) HasErasures() bool { return s.lastErasure > 0 }
+func (s *Snapshot) HasErasures() bool { return s.lastErasure != nil }
+
+// ErasedSince reports whether any was after a revision.
+func (s *Snapshot) ErasedSince(revision Revision) bool {
+	return s.lastErasure != nil && s.lastErasure.revision > revision
+}
+
+// erasure links to the one before it, so that snapshots share the past.
+type erasure struct {
+	key      identity.Key
+	revision Revision
+	before   *erasure
+}
+
+// MayHaveErased reports whether any of a signature's identities may have been erased or blocked after a revision.
+func (s *Snapshot) MayHaveErased(identities identity.Signature, after Revision) bool {
+	const enough = 256 // Among so many, one is nearly certain to seem to be in it.
+	for e, n := s.lastErasure, 0; e != nil && e.revision > after; e, n = e.before, n+1 {
+		if n == enough || identities.MayHave(e.key) {
+			return true
+		}
+	}
+	return false
+}
 
 // ErasedUpTo returns the time, in Unix milliseconds, up to which an identity is taken off its
 // impressions, and whether it was ever erased or blocked. A block is an erasure that lasts until it is lifted.
@@ -89,7 +112,7 @@ func (s *Snapshot) changeIdentity(key identity.Key, c *Change) {
 	case c.Kind == Erase:
 		state.ErasedUpTo = max(state.ErasedUpTo, s.at, c.UpTo)
 		state.forgottenUpTo = max(state.forgottenUpTo, state.ErasedUpTo)
-		state.revision, s.lastErasure = s.revision, s.revision
+		state.revision, s.lastErasure = s.revision, &erasure{key, s.revision, s.lastErasure}
 	case c.Kind == Unblock:
 		if state.Block == Blocked {
 			state.forgottenUpTo = max(state.forgottenUpTo, s.at)
@@ -97,7 +120,7 @@ func (s *Snapshot) changeIdentity(key identity.Key, c *Change) {
 		state.Block, state.BlockChangedAt = Unblocked, s.at
 	case c.Cause == "" || state.Block == NeverBlocked:
 		state.Block, state.BlockChangedAt, state.Cause = Blocked, s.at, c.Cause
-		state.revision, s.lastErasure = s.revision, s.revision
+		state.revision, s.lastErasure = s.revision, &erasure{key, s.revision, s.lastErasure}
 	}
 	s.identities.Set(string(key[:]), state)
 }

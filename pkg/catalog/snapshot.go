@@ -18,8 +18,10 @@ import (
 type Snapshot struct {
 	revision Revision
 	// at is when the last change took effect, in Unix milliseconds.
-	at                      int64
-	lastErasure, lastRepair Revision
+	at                         int64
+	lastRepair, lastPlayWindow Revision
+	// lastErasure is nil until an identity is erased or blocked.
+	lastErasure *erasure
 	// countedWhenAsked is how many active policies have per or strict.
 	countedWhenAsked int
 
@@ -70,6 +72,10 @@ func (s *Snapshot) Policy(label policy.Label) (policy.Policy, bool) {
 // Rule returns the rule of a label's policy, or nil when it has no active one.
 func (s *Snapshot) Rule(label policy.Label) *policy.Rule {
 	state, _ := s.labels.Get(label)
+	return state.activeRule()
+}
+
+func (state *labelState) activeRule() *policy.Rule {
 	if state.rule == nil || state.rule.Policy().Status != policy.Active {
 		return nil
 	}
@@ -174,18 +180,18 @@ func (s *Snapshot) ChangedAt(label policy.Label) int64 {
 }
 
 // Outdates reports whether a cap on a label that was computed at another
-// revision may differ from one computed at s.
+// revision may differ from one computed at s, erasures aside: see MayHaveErased.
 func (s *Snapshot) Outdates(label policy.Label, computed Revision) bool {
 	if computed == s.revision {
 		return false
 	}
 	state, _ := s.labels.Get(label)
-	return computed > s.revision || state.changed > computed || s.lastErasure > computed
+	return computed > s.revision || state.changed > computed
 }
 
 // Difference is what a run of changes touched.
 type Difference struct {
-	// Labels are those that any change named, before or after. One that was
+	// Labels are those with an active policy that any change named, before or after. One that was
 	// changed and changed back has still changed.
 	Labels []policy.Label
 	// Erased identities were erased or blocked.
@@ -202,7 +208,7 @@ func (s *Snapshot) Since(revision Revision) Difference {
 		}
 		return true
 	})
-	if s.lastErasure > revision {
+	if s.ErasedSince(revision) {
 		s.identities.Scan(func(key string, state IdentityState) bool {
 			if state.revision > revision {
 				d.Erased = append(d.Erased, identity.Key([]byte(key)))

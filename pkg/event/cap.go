@@ -33,15 +33,18 @@ type Cap struct {
 	Revision catalog.Revision
 	// Caps is empty for Delete.
 	Caps []policy.Cap
+	// RestsOn stands for the identities whose logs gave the caps. Only their erasure outdates the event.
+	RestsOn identity.Signature
 }
 
 // Append appends the event to b, as MessagePack.
 func (c *Cap) Append(b []byte) []byte {
-	w := begin(b, 4)
+	w := begin(b, 5)
 	w.textField("type", string(c.Type))
 	w.text("identity")
 	w.key(c.Identity)
 	w.numberField("revision", int64(c.Revision))
+	w.numberField("rests_on", int64(c.RestsOn))
 	w.listField("caps", len(c.Caps))
 	for _, one := range c.Caps {
 		w.object(2)
@@ -56,6 +59,7 @@ type wireCap struct {
 	Type     text           `json:"type"`
 	Identity text           `json:"identity"`
 	Revision number         `json:"revision"`
+	RestsOn  number         `json:"rests_on"`
 	Caps     []wireLabelCap `json:"caps"`
 }
 
@@ -76,6 +80,8 @@ func (w *wireCap) read(name []byte, r *reader) {
 		w.Identity = r.text()
 	case "revision":
 		w.Revision = r.number()
+	case "rests_on":
+		w.RestsOn = r.number()
 	case "caps":
 		w.Caps = list(r, w.Caps, readLabelCap)
 	default:
@@ -105,7 +111,7 @@ func (d *Decoder) Cap(value []byte, format Format) (Cap, error) {
 	if err := d.decode(value, format, w); err != nil {
 		return Cap{}, err
 	}
-	c := Cap{Revision: catalog.Revision(w.Revision)}
+	c := Cap{Revision: catalog.Revision(w.Revision), RestsOn: identity.Signature(max(0, w.RestsOn))}
 	for _, known := range [...]CapType{Fire, Extend, Delete} {
 		if string(w.Type) == string(known) {
 			c.Type = known

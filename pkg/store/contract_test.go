@@ -91,9 +91,9 @@ func updatesKeepOthersBytes(f fixture) {
 		{false, "", "", "c", "bbc"},
 		{true, "bb", "D", "x", "Dc"},
 		{true, "bb", "E", "y", "Dcy"},
-		{true, "", "F", "x", "FDcy"},
-		{true, "stale", "", "", "FDcy"},
-		{true, "FDcy", "", "", ""},
+		{true, "", "F", "x", "Dcyx"},
+		{true, "stale", "", "", "Dcyx"},
+		{true, "Dcyx", "", "", ""},
 	} {
 		f.check(f.update([]store.Update{{
 			Name: "update", Rewrite: step.rewrite, Old: []byte(step.old), New: []byte(step.next), Added: []byte(step.added), ExpireAt: f.later,

@@ -19,5 +19,5 @@ func ExampleUpdate() {
 	}
 	values, err := s.Get(ctx, []string{"log"})
 	fmt.Printf("%s %v\n", values, err)
-	// Output: [ba] <nil>
+	// Output: [ab] <nil>
 }

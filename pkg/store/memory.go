@@ -77,7 +77,7 @@ func (m *Memory) Put(_ context.Context, name string, value []byte, expireAt int6
 func (m *Memory) Update(_ context.Context, updates []Update) ([]bool, error) {
 	return answer(m, updates, func(u Update, now int64) (exact bool) {
 		s := m.strings.get(u.Name, now)
-		if rest, unchanged := bytes.CutPrefix(s.value, u.Old); u.Rewrite && unchanged {
+		if rest, unchanged := bytes.CutPrefix(s.value, u.Old); u.Rewrite && unchanged && (len(u.Old) > 0 || len(rest) == 0) {
 			s.value, exact = slices.Concat(u.New, rest), len(rest) == 0
 		} else {
 			s.value = slices.Concat(s.value, u.Added)

@@ -53,8 +53,8 @@ type Store interface {
 
 // Update changes a string that others may be changing too, and loses none of their bytes.
 //
-// If Rewrite is set and the string still starts with Old, that start becomes
-// New. Otherwise Added is appended. A string that ends up empty is deleted, and
+// If Rewrite is set and the string still starts with Old, or is still absent if Old
+// is empty, that start becomes New. Otherwise Added is appended. A string that ends up empty is deleted, and
 // any other lasts at least until ExpireAt.
 type Update struct {
 	Name     string

@@ -2,7 +2,7 @@
 local name, old, new, added, expire_at = KEYS[1], ARGV[2], ARGV[3], ARGV[4], ARGV[5]
 
 local value = ARGV[1] == '1' and (server.call('GET', name) or '')
-if value and string.sub(value, 1, #old) == old then
+if value and string.sub(value, 1, #old) == old and (old ~= '' or value == '') then
   value = new .. string.sub(value, #old + 1)
   if value == '' then
     return server.call('DEL', name)

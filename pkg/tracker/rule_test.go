@@ -147,7 +147,9 @@ func start(t *rapid.T) (*tracker.Tracker, oracle.World, time.Time) {
 			catalog.Change{Kind: catalog.PutPolicy, At: 1, Label: label, Policy: anyPolicy(t, now)},
 			catalog.Change{Kind: catalog.PutPackage, At: 1, Package: catalog.Package{Ref: packages[i%2], Labels: []policy.Label{label, labels[2]}, PlayWindow: anyPlayWindow(t)}})
 	}
-	return tracker.New(store.NewMemory(clock), exposure.Config{Now: clock}, world.Changes...), world, now
+	tr := tracker.New(store.NewMemory(clock), exposure.Config{Now: clock}, world.Changes...)
+	tr.Logs.SealAfter(rapid.IntRange(0, 2).Draw(t, "seal after"))
+	return tr, world, now
 }
 
 func TestCapStateEqualsTheRuleAfterEveryEventAndChange(t *testing.T) {
@@ -201,6 +203,40 @@ func TestRetriesAndReusedTokensResolveAlikeInAnyOrder(t *testing.T) {
 		}
 		if err := tr.Change(t.Context(), catalog.Change{Kind: catalog.Repair}); err != nil {
 			t.Fatal(err)
+		}
+		expectRule(t, tr, world, now)
+	})
+}
+
+// Impressions that come in order are what lets a summary stand in for a log's sealed part.
+func TestLongLogsThatGrowInOrderKeepToTheRule(t *testing.T) {
+	t.Parallel()
+	rapid.Check(t, func(t *rapid.T) {
+		tr, world, now := start(t)
+		tr.Logs.SealAfter(1)
+		nonces := rapid.Bool().Draw(t, "nonces")
+		step := rapid.SampledFrom([]time.Duration{4 * time.Minute, time.Hour, 9 * time.Hour}).Draw(t, "step")
+		for left := 30; left > 0; left -= rapid.IntRange(0, 2).Draw(t, "steps") {
+			n := len(world.Events)
+			e := event.Exposure{
+				ID: fmt.Sprint(n), At: now.Add(-time.Duration(left) * step).UnixMilli(), Package: rapid.SampledFrom(packages).Draw(t, "package"),
+				Identities: rapid.SliceOfN(rapid.SampledFrom(users[:3]), 1, 3).Draw(t, "identities"),
+			}
+			if nonces {
+				e.Nonce = event.NewNonce([8]byte{byte(n), byte(n >> 8)})
+			}
+			if kind := rapid.IntRange(0, 12).Draw(t, "kind"); n > 0 && kind >= 11 {
+				earlier := world.Events[rapid.IntRange(0, n-1).Draw(t, "earlier")]
+				if e.Identities, e.Nonce = earlier.Identities, earlier.Nonce; kind == 12 {
+					e.ID, e.Package = earlier.ID, earlier.Package
+				}
+			}
+			if _, err := tr.Record(t.Context(), e); err != nil {
+				t.Fatal(err)
+			}
+			if world.Events = append(world.Events, e); n > 60 {
+				break
+			}
 		}
 		expectRule(t, tr, world, now)
 	})

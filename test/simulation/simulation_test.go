@@ -22,6 +22,7 @@ func TestMain(m *testing.M) {
 func TestEveryScheduleEndsAtTheRule(t *testing.T) {
 	for name, s := range map[string]scenario{
 		"plain": {}, "nonces": {nonces: true}, "moving clock": {movingClock: true}, "nonces and a moving clock": {nonces: true, movingClock: true},
+		"sealed logs": {sealing: true}, "sealed logs and nonces": {sealing: true, nonces: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			reused, expired := false, false

@@ -31,6 +31,8 @@ var (
 
 // scenario says what a run has besides impressions, changes and crashes.
 type scenario struct {
+	// sealing has logs sealed when they are still short, and makes more impressions.
+	sealing bool
 	// nonces has impressions share tokens, within the token's window and after it.
 	nonces bool
 	// movingClock has time pass while the programs work, and makes windows short enough for caps to expire.
@@ -116,7 +118,11 @@ func run(ctx context.Context, seed uint64, s scenario) (*world, error) {
 }
 
 func (w *world) logs(p *port) *exposure.Logs {
-	return exposure.NewLogs(p, exposure.Config{Now: w.clock})
+	logs := exposure.NewLogs(p, exposure.Config{Now: w.clock})
+	if w.sealing {
+		logs.SealAfter(1)
+	}
+	return logs
 }
 
 func (w *world) addConsumers() {
@@ -199,7 +205,11 @@ func (w *world) startAttempts(ctx context.Context) {
 
 // traffic makes a few impressions and changes, so that the last of them often race.
 func (w *world) traffic(p *process) {
-	for range 3 + w.IntN(8) {
+	steps := 3 + w.IntN(8)
+	if w.sealing {
+		steps += 10
+	}
+	for range steps {
 		for range w.IntN(6) {
 			p.crashed = false // The world outside does not crash.
 			_ = p.pause()
@@ -228,6 +238,9 @@ func (w *world) traffic(p *process) {
 }
 
 func (w *world) anyTime() int64 {
+	if w.sealing && w.IntN(6) > 0 { // Mostly in order, as a summary needs them.
+		return w.now.Add(time.Duration(len(w.told.Events)-25) * 6 * time.Minute).UnixMilli()
+	}
 	// Times a minute apart share a bucket, and so make fires that repeat.
 	return w.now.Add(-time.Duration(w.IntN(w.hours))*time.Hour - time.Duration(1+w.IntN(4))*time.Minute).UnixMilli()
 }
@@ -237,7 +250,14 @@ func (w *world) anyPolicy(label policy.Label) catalog.Change {
 	if w.movingClock {
 		window.Interval -= 9
 	}
-	return catalog.Change{Kind: catalog.PutPolicy, Label: label, Policy: policy.Policy{Window: window, Max: 1 + w.IntN(4), Status: policy.StatusOf(w.IntN(8) > 0)}}
+	return catalog.Change{Kind: catalog.PutPolicy, Label: label, Policy: policy.Policy{Window: window, Max: w.anyMax(), Status: policy.StatusOf(w.IntN(8) > 0)}}
+}
+
+func (w *world) anyMax() int {
+	if w.sealing {
+		return 1 + w.IntN(12)
+	}
+	return 1 + w.IntN(4)
 }
 
 func (w *world) anyChange() catalog.Change {
@@ -271,7 +291,7 @@ func (w *world) checkErased(ctx context.Context) error {
 		return err
 	}
 	for _, user := range users {
-		if slices.ContainsFunc(slices.Collect(history.Impressions(user)), func(i exposure.Impression) bool {
+		if slices.ContainsFunc(slices.Collect(history.Logs[user].All()), func(i exposure.Impression) bool {
 			return logformat.Redact(w.snapshot, i.Identities, i.At) != i.Identities
 		}) {
 			return fmt.Errorf("the log of %s still names an erased identity", user)

@@ -16,6 +16,7 @@ type job struct {
 	caps  []policy.Cap
 	// revision is the one under which caps were computed; the oldest, if several.
 	revision  catalog.Revision
+	restsOn   identity.Signature
 	recompute bool
 	// replacedUnder is the catalog under which the identity's state has been set to exactly caps, or nil.
 	replacedUnder *catalog.Snapshot
@@ -33,11 +34,12 @@ func jobsOf(shares []Share) []job {
 			n, known := byKey[e.Identity]
 			if !known {
 				byKey[e.Identity] = len(jobs)
-				jobs = append(jobs, job{key: e.Identity, owner: &shares[s].Owner, caps: e.Caps, revision: e.Revision, recompute: e.Type == event.Delete})
+				jobs = append(jobs, job{key: e.Identity, owner: &shares[s].Owner, caps: e.Caps, revision: e.Revision, restsOn: e.RestsOn, recompute: e.Type == event.Delete})
 				continue
 			}
 			j := &jobs[n]
 			j.revision, j.recompute = min(j.revision, e.Revision), j.recompute || e.Type == event.Delete
+			j.restsOn = j.restsOn.With(e.RestsOn)
 			for _, c := range e.Caps {
 				j.caps = policy.Raise(j.caps, c)
 			}
@@ -48,5 +50,6 @@ func jobsOf(shares []Share) []job {
 
 // outdatedBy reports whether only a recomputation gives the right entries under a snapshot.
 func (j *job) outdatedBy(snapshot *catalog.Snapshot) bool {
-	return j.recompute || slices.ContainsFunc(j.caps, func(c policy.Cap) bool { return snapshot.Outdates(c.Label, j.revision) })
+	return j.recompute || snapshot.MayHaveErased(j.restsOn, j.revision) ||
+		slices.ContainsFunc(j.caps, func(c policy.Cap) bool { return snapshot.Outdates(c.Label, j.revision) })
 }

@@ -38,7 +38,7 @@ type Options struct {
 const (
 	defaultBatchSize = 1500
 	// defaultPageSize is how many anchors are in memory at once: 32 MB, and twice
-	// that while they are listed. A larger cohort is listed once for each page.
+	// that while they are listed. The rest of a larger cohort waits in a file.
 	defaultPageSize = 1 << 21
 )
 
@@ -69,8 +69,10 @@ func (c *Cohort) Walk(ctx context.Context, options Options, newVisitor func() Vi
 	limiter := rate.NewLimiter(cmp.Or(rate.Limit(options.Rate), rate.Inf), roundSize)
 
 	position := options.From
+	pages := &pager{Cohort: c, size: options.PageSize}
+	defer pages.rest.close()
 	for more := true; more; {
-		page, full, err := c.page(ctx, position.After, options.PageSize)
+		page, full, err := pages.next(ctx, position.After)
 		if err != nil {
 			return err
 		}
@@ -118,31 +120,6 @@ func compare(a, b identity.Key) int {
 		return order
 	}
 	return a.Compare(b)
-}
-
-// page returns the first distinct anchors after a key, in order, and whether there are more.
-func (c *Cohort) page(ctx context.Context, after *identity.Key, size int) (page []identity.Key, full bool, err error) {
-	var ceiling identity.Key // The page's last anchor, once it is full.
-	tidyAt := min(size, 1<<16)
-	tidy := func() {
-		slices.SortFunc(page, compare)
-		if page = slices.Compact(page); len(page) > size {
-			page, full, ceiling = page[:size], true, page[size-1]
-		}
-		tidyAt = max(tidyAt, 2*len(page))
-	}
-	err = c.list(ctx, func(keys []identity.Key) {
-		for _, key := range keys {
-			if logformat.Rank(key) > c.maxRank || after != nil && compare(key, *after) <= 0 || full && compare(key, ceiling) > 0 {
-				continue
-			}
-			if page = append(page, key); len(page) >= tidyAt {
-				tidy()
-			}
-		}
-	})
-	tidy()
-	return page, full, err
 }
 
 func (c *Cohort) total(done int64, page []identity.Key, full bool) int64 {

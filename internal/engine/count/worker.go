@@ -6,6 +6,7 @@ package count
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -38,6 +39,8 @@ type Worker struct {
 	metrics   metrics
 
 	evaluator evaluate.Evaluator
+	// unreadable is the logs that the last Count could not decode.
+	unreadable map[identity.Key]bool
 	// step is how many impressions are counted together.
 	step int
 }
@@ -60,6 +63,7 @@ const (
 func (w *Worker) Count(ctx context.Context, exposures []event.Exposure) ([]logformat.Outcome, error) {
 	outcomes := make([]logformat.Outcome, len(exposures))
 	var fires []event.Cap
+	w.unreadable = map[identity.Key]bool{}
 	var unregistered []catalog.Ref
 	for order := byUser(exposures); len(order) > 0; {
 		step := order[:min(w.step, len(order))]
@@ -71,6 +75,9 @@ func (w *Worker) Count(ctx context.Context, exposures []event.Exposure) ([]logfo
 		appended, err := w.count(ctx, impressions, &fires)
 		if err != nil {
 			return nil, err
+		}
+		for _, key := range appended.Unreadable {
+			w.unreadable[key] = true
 		}
 		for i, n := range step {
 			outcomes[n] = appended.Outcomes[i]
@@ -88,6 +95,12 @@ func (w *Worker) Count(ctx context.Context, exposures []event.Exposure) ([]logfo
 	return outcomes, nil
 }
 
+// WhyUnreadable names the logs for which the last Count gave an exposure the outcome Unreadable.
+func (w *Worker) WhyUnreadable(e *event.Exposure) string {
+	keys := slices.DeleteFunc(slices.Clone(e.Identities), func(key identity.Key) bool { return !w.unreadable[key] })
+	return strings.Join(logstore.Names(keys), ", ") + " is damaged, of another type or from a later release: it counts for its other identities; delete the key, and redrive"
+}
+
 // count appends impressions and adds their fires. Duplicates fire too: their
 // first fire may have died with a worker that crashed.
 func (w *Worker) count(ctx context.Context, impressions []logformat.Impression, fires *[]event.Cap) (*logstore.Appended, error) {
@@ -100,7 +113,7 @@ func (w *Worker) count(ctx context.Context, impressions []logformat.Impression, 
 	if err != nil {
 		return nil, err
 	}
-	err = w.logs.EraseAppended(ctx, snapshot, impressions, func(ctx context.Context, keys []identity.Key) error {
+	err = w.logs.EraseAppended(ctx, snapshot, impressions, appended, func(ctx context.Context, keys []identity.Key) error {
 		return w.publisher.PublishCaps(ctx, event.Deletes(snapshot.Revision(), keys))
 	})
 	if err != nil {
@@ -112,8 +125,9 @@ func (w *Worker) count(ctx context.Context, impressions []logformat.Impression, 
 		return nil, err
 	}
 	w.evaluator.Use(snapshot)
-	for key, caps := range w.evaluator.Fires(history, appended.Additions, w.logs.Now()).All() {
-		*fires = append(*fires, event.Cap{Type: event.Fire, Identity: key, Revision: snapshot.Revision(), Caps: caps})
+	fired := w.evaluator.Fires(history, appended.Additions, w.logs.Now())
+	for key, caps := range fired.All() {
+		*fires = append(*fires, event.Cap{Type: event.Fire, Identity: key, Revision: snapshot.Revision(), Caps: caps, RestsOn: fired.RestsOn(key)})
 	}
 	return appended, nil
 }

@@ -16,8 +16,9 @@ type Caps struct {
 }
 
 type capped struct {
-	key  identity.Key
-	caps []policy.Cap
+	key     identity.Key
+	caps    []policy.Cap
+	restsOn identity.Signature
 }
 
 // Of returns one identity's caps.
@@ -26,6 +27,14 @@ func (c Caps) Of(key identity.Key) []policy.Cap {
 		return c.capped[n].caps
 	}
 	return nil
+}
+
+// RestsOn stands for the identities whose logs gave one identity's caps.
+func (c Caps) RestsOn(key identity.Key) identity.Signature {
+	if n, ok := c.byKey[key]; ok {
+		return c.capped[n].restsOn
+	}
+	return 0
 }
 
 // All yields each identity that has a cap, in an order that follows from the logs alone.
@@ -48,12 +57,14 @@ func (c *Caps) raise(identities identity.Set, caps []policy.Cap) {
 		c.byKey = map[identity.Key]int{}
 	}
 	slices.SortFunc(caps, byLabel)
+	signature := identities.Signature()
 	for key := range identities.All() {
 		n, known := c.byKey[key]
 		if !known {
-			c.byKey[key], c.capped = len(c.capped), append(c.capped, capped{key, slices.Clone(caps)})
+			c.byKey[key], c.capped = len(c.capped), append(c.capped, capped{key, slices.Clone(caps), signature})
 			continue
 		}
+		c.capped[n].restsOn |= signature
 		held := &c.capped[n].caps
 		for _, one := range caps {
 			if i, found := slices.BinarySearchFunc(*held, one, byLabel); found {

@@ -21,9 +21,11 @@ type Evaluator struct {
 	packages map[catalog.Fingerprint]*timeline
 	labels   map[policy.Label]*counter
 	// recent is a cache in front of packages, and costs a third as much to ask.
-	recent [4096]*timeline
+	recent [recentPackages]*timeline
 
-	walk logformat.Walk
+	walk   logformat.Walk
+	logs   []*logformat.Log
+	recall recall
 	// round numbers the tallies, so that counters need no clearing between them.
 	round   int
 	started []*counter
@@ -92,7 +94,7 @@ const repeatSpan = 300_000
 // dropFired takes out of e.found the caps that an earlier impression with at least the same
 // identities has called for. That one's worker fires them, or leaves it to a still earlier one.
 func (e *Evaluator) dropFired(h *logformat.History, earlier logformat.Span, now int64) {
-	e.tally(h, earlier, now, identity.Set.Includes)
+	e.tally(h, earlier, now, identity.Set.Includes, e.found...)
 	e.found = slices.DeleteFunc(e.found, func(found policy.Cap) bool {
 		c := e.labels[found.Label]
 		return c.round == e.round && c.tally.Until() >= found.Until

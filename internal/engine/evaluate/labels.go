@@ -12,6 +12,8 @@ type timeline struct {
 	labels [][]*counter
 }
 
+const recentPackages = 4096
+
 // maxPackages bounds the look-ups that are kept, since logs can name any number of unregistered packages.
 const maxPackages = 1 << 18
 
@@ -27,19 +29,23 @@ func (e *Evaluator) Knows(f catalog.Fingerprint) bool { return len(e.timeline(f)
 
 // labelsAt returns the labels with an active policy that a package had at a time.
 func (e *Evaluator) labelsAt(f catalog.Fingerprint, at int64) []*counter {
-	t := e.recent[f%catalog.Fingerprint(len(e.recent))]
-	if t == nil || t.pkg != f {
-		t = e.timeline(f)
-	}
+	t := e.timeline(f)
 	return t.labels[t.eras.Index(at)]
 }
 
 func (e *Evaluator) timeline(f catalog.Fingerprint) *timeline {
+	if t := e.recent[uint64(f)%recentPackages]; t != nil && t.pkg == f {
+		return t
+	}
+	return e.remember(f)
+}
+
+func (e *Evaluator) remember(f catalog.Fingerprint) *timeline {
 	t := e.packages[f]
 	if t == nil {
 		t = e.lookUp(f)
 	}
-	e.recent[f%catalog.Fingerprint(len(e.recent))] = t
+	e.recent[uint64(f)%recentPackages] = t
 	return t
 }
 
@@ -50,7 +56,7 @@ func (e *Evaluator) lookUp(f catalog.Fingerprint) *timeline {
 		for _, label := range era.Labels {
 			if rule := e.snapshot.Rule(label); rule != nil {
 				if e.labels[label] == nil {
-					e.labels[label] = &counter{label: label, rule: rule, changedAt: e.snapshot.ChangedAt(label)}
+					e.labels[label] = &counter{label: label, rule: rule, most: rule.Policy().Max, changedAt: e.snapshot.ChangedAt(label)}
 				}
 				t.labels[i] = append(t.labels[i], e.labels[label])
 			}

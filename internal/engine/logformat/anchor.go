@@ -29,7 +29,8 @@ func (d *Draft) ToIndex(period int64, index func(Impression)) {
 	for i := range d.rows {
 		r := &d.rows[i]
 		full = full || r.fate == evicted
-		if r.stays() && d.ownerIsAnchor(r) && d.ids.note(uint64(r.pkg)|uint64(r.at/period)<<48, i) == i && r.touched {
+		if r.stays() && d.ownerIsAnchor(r) && d.ids.note(uint64(r.pkg)|uint64(r.at/period)<<48, i) == i && r.touched &&
+			(d.summary == nil || !d.summary.indexed(d.owner, r.pkg, r.at/period*period)) {
 			index(d.impression(r))
 		}
 	}

@@ -15,6 +15,8 @@ type Draft struct {
 	owner identity.Key
 	rows  []row
 	sets  numbering[identity.Set]
+	// summary is set if rows are only the head's.
+	summary *Summary
 	// firstSegment is the size of the stored log's first segment.
 	firstSegment int
 
@@ -59,9 +61,13 @@ func (r *row) added() bool { return r.number != wasStored }
 func (r *row) stays() bool { return r.fate == kept || r.fate == shadowed }
 
 // Load starts on an owner's stored log. After an error the draft is empty.
-func (d *Draft) Load(owner identity.Key, data []byte) error {
-	d.owner, d.rows, d.firstSegment = owner, d.rows[:0], 0
+func (d *Draft) Load(owner identity.Key, stored Stored) error {
+	d.owner, d.rows, d.firstSegment, d.summary = owner, d.rows[:0], 0, stored.Summary
 	d.sets.reset()
+	for i := 0; d.summary != nil && i < len(d.summary.sets); i++ {
+		d.sets.of(d.summary.sets[i])
+	}
+	data := stored.Segments()
 	for rest := data; len(rest) > 0; {
 		s, after, err := d.readSegment(owner, rest)
 		if err == nil {
@@ -130,18 +136,18 @@ func (d *Draft) Newest() int64 {
 }
 
 // Encode writes a resolved draft as one segment, or gives nil if it is empty.
-func (d *Draft) Encode() []byte { return d.encode(false) }
+func (d *Draft) Encode() []byte { return d.encode(d.rows, false) }
 
 // EncodeAdded is Encode for the added impressions alone. The result can be appended to the stored log.
-func (d *Draft) EncodeAdded() []byte { return d.encode(true) }
+func (d *Draft) EncodeAdded() []byte { return d.encode(d.rows, true) }
 
-func (d *Draft) encode(onlyAdded bool) []byte {
+func (d *Draft) encode(rows []row, onlyAdded bool) []byte {
 	d.renumbered = append(d.renumbered[:0], make([]int32, len(d.sets.values))...)
 	d.usedSets = d.usedSets[:0]
 	wanted := func(r *row) bool { return r.stays() && (r.added() || !onlyAdded) }
 	count := 0
-	for i := range d.rows {
-		if r := &d.rows[i]; wanted(r) {
+	for i := range rows {
+		if r := &rows[i]; wanted(r) {
 			count++
 			if d.renumbered[r.set] == 0 {
 				d.usedSets = append(d.usedSets, d.identities(r))
@@ -153,8 +159,8 @@ func (d *Draft) encode(onlyAdded bool) []byte {
 		return nil
 	}
 	data, records := d.writeSegment(d.owner, d.usedSets, count)
-	for i := range d.rows {
-		if r := &d.rows[i]; wanted(r) {
+	for i := range rows {
+		if r := &rows[i]; wanted(r) {
 			records[0].fill(r, d.renumbered[r.set]-1)
 			records = records[1:]
 		}

@@ -14,6 +14,8 @@ type Log struct {
 	Unreadable bool
 	// Reused is the impressions that do not count because their token was reused, oldest first.
 	Reused []Impression
+	// summary stands for the older impressions, if the log was read without its sealed part.
+	summary *Summary
 }
 
 // Decoder reads stored logs, without what its snapshot says is erased or blocked.
@@ -22,8 +24,9 @@ type Decoder struct {
 	draft Draft
 }
 
-// Decode returns an owner's log. It aliases data.
-func (d *Decoder) Decode(owner identity.Key, data []byte) (log Log) {
+// Decode returns an owner's log. It aliases what is stored.
+func (d *Decoder) Decode(owner identity.Key, stored Stored) (log Log) {
+	data := stored.Segments()
 	if len(data) == 0 {
 		return Log{}
 	}
@@ -36,7 +39,7 @@ func (d *Decoder) Decode(owner identity.Key, data []byte) (log Log) {
 	for len(log.records) > 0 && log.records[0].At() < d.Oldest {
 		log.records = log.records[1:]
 	}
-	log.Unreadable = err != nil
+	log.Unreadable, log.summary = err != nil, stored.Summary
 	return log
 }
 
@@ -53,7 +56,7 @@ func (d *Decoder) dependsOnCatalog(s *segment) bool {
 
 // resolve is for a log that cannot be read as it is stored.
 func (d *Decoder) resolve(owner identity.Key, data []byte) (log Log, err error) {
-	if err := d.draft.Load(owner, data); err != nil {
+	if err := d.draft.Load(owner, Stored{Sealed: data}); err != nil {
 		return log, err
 	}
 	d.draft.Redact(d.Snapshot)

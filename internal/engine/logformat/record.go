@@ -18,10 +18,10 @@ import (
 //
 // A shadow did not count when it was written, and is kept because it may yet: its token
 // was reused, which a play window can allow. Or it is a duplicate with other identities.
-type Record [recordSize]byte
+type Record [RecordSize]byte
 
 const (
-	recordSize = 28
+	RecordSize = 28
 	shadowBit  = 1 << 15
 	low48      = 1<<48 - 1
 )
@@ -49,13 +49,20 @@ func (r *Record) fill(from *row, set int32) {
 	le.PutUint16(r[20:], uint16(from.pkg>>32))
 }
 
-// after orders records by time, id, package and nonce. A shadow that has all of them in common with its original follows it.
+// compare orders records by time, id, package and nonce.
+func (r *Record) compare(other *Record) int {
+	return cmp.Or(cmp.Compare(r.At(), other.At()), cmp.Compare(r.id(), other.id()), cmp.Compare(r.Package(), other.Package()), cmp.Compare(r.nonce(), other.nonce()))
+}
+
+// after is in that order. A shadow that has all four in common with its original follows it.
 func (r *Record) after(other *Record) bool {
 	if r.At() != other.At() {
 		return r.At() > other.At()
 	}
-	order := cmp.Or(cmp.Compare(r.id(), other.id()), cmp.Compare(r.Package(), other.Package()), cmp.Compare(r.nonce(), other.nonce()))
-	return order > 0 || order == 0 && r.shadow()
+	if r.sameImpression(other) {
+		return r.shadow()
+	}
+	return r.compare(other) > 0
 }
 
 // compareRows is the same order.
@@ -68,13 +75,13 @@ func compareRows(a, b row) int {
 
 // sameImpression reports whether two records agree in all but their sets.
 func (r *Record) sameImpression(other *Record) bool {
-	return [recordSize - 2]byte(r[2:]) == [recordSize - 2]byte(other[2:])
+	return [RecordSize - 2]byte(r[2:]) == [RecordSize - 2]byte(other[2:])
 }
 
 // asRecords views bytes as records, without a copy. A record is bytes, so any address suits it.
 func asRecords(data []byte) []Record {
-	if len(data) < recordSize {
+	if len(data) < RecordSize {
 		return nil
 	}
-	return unsafe.Slice((*Record)(data), len(data)/recordSize)
+	return unsafe.Slice((*Record)(data), len(data)/RecordSize)
 }

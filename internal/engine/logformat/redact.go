@@ -40,3 +40,9 @@ func (d *Draft) Redact(snapshot *catalog.Snapshot) (changed bool) {
 	d.rows = remaining
 	return changed
 }
+
+// HasErased reports whether Redact would change the draft.
+func (d *Draft) HasErased(snapshot *catalog.Snapshot) bool {
+	return NamesErased(snapshot, d.sets.values...) &&
+		slices.ContainsFunc(d.rows, func(r row) bool { return Redact(snapshot, d.identities(&r), r.at) != d.identities(&r) })
+}

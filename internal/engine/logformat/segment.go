@@ -72,11 +72,11 @@ func (a *arena) readSegment(owner identity.Key, data []byte) (s segment, rest []
 			return segment{}, nil, ErrUnreadable
 		}
 	}
-	if len(data) < records*recordSize {
+	if len(data) < records*RecordSize {
 		return segment{}, nil, ErrUnreadable
 	}
-	s.records = asRecords(data[:records*recordSize])
-	return s, data[records*recordSize:], nil
+	s.records = asRecords(data[:records*RecordSize])
+	return s, data[records*RecordSize:], nil
 }
 
 // readCount reads a number of things that each take a byte or more, or gives -1.
@@ -123,7 +123,7 @@ func (a *arena) writeSegment(owner identity.Key, sets []identity.Set, count int)
 	}
 	others := a.keys.values[1:]
 
-	data = a.bytes.take(1 + 3*binary.MaxVarintLen32 + len(others)*identity.KeySize + len(a.members) + count*recordSize)
+	data = a.bytes.take(1 + 3*binary.MaxVarintLen32 + len(others)*identity.KeySize + len(a.members) + count*RecordSize)
 	data = append(data[:0], formatVersion)
 	for _, n := range [...]int{len(others), len(sets), count} {
 		data = binary.AppendUvarint(data, uint64(n))
@@ -133,6 +133,6 @@ func (a *arena) writeSegment(owner identity.Key, sets []identity.Set, count int)
 	}
 	data = append(data, a.members...)
 	start := len(data)
-	data = data[:start+count*recordSize]
+	data = data[:start+count*RecordSize]
 	return data, asRecords(data[start:])
 }

@@ -2,6 +2,8 @@ package logstore
 
 import (
 	"context"
+	"iter"
+	"math"
 	"slices"
 
 	"example.com/capline/internal/engine/logformat"
@@ -22,9 +24,11 @@ type Appended struct {
 	// so callers size their next batch by it.
 	Size int
 
-	// written has an element for each addition: the log's bytes after all of the
-	// batch's writes, or nil if those are not known.
-	written [][]byte
+	// logs has an element for each addition. Its Head is nil unless the log is known to have held just that after all of the batch's writes.
+	logs []fetched
+	// sealed is the identities whose sealed parts were written to, under snapshot.
+	sealed   []identity.Key
+	snapshot *catalog.Snapshot
 }
 
 // Append puts impressions into the index and then into their identities' logs, less the
@@ -53,19 +57,21 @@ func (l *Logs) Foresee(ctx context.Context, snapshot *catalog.Snapshot, i logfor
 
 // prepare reads the impressions' logs, and works out what to store.
 func (l *Logs) prepare(ctx context.Context, snapshot *catalog.Snapshot, impressions []logformat.Impression) (*batch, writes, error) {
-	b := &batch{Logs: l, limits: l.limits(snapshot), impressions: slices.Clone(impressions)}
+	b := &batch{Logs: l, limits: l.limits(snapshot), sealAfter: int(l.sealAfter.Load()), impressions: slices.Clone(impressions)}
 	for n, i := range impressions {
 		b.impressions[n].Identities = logformat.Redact(snapshot, i.Identities, i.At)
 	}
 	for {
 		groups := groupByIdentity(b.impressions)
-		names := identity.Names(logPrefix, groups.owners)
-		stored, err := l.store.Get(ctx, names)
+		logs := newFetched(groups.owners)
+		err := l.fetchForCounting(ctx, &logformat.Decoder{Limits: b.limits}, logs, func(i int, s *logformat.Summary) bool {
+			return b.summaryIsEnough(s, logs[i].Head, groups.of(i))
+		})
 		if err != nil {
 			return nil, writes{}, err
 		}
 		known := len(b.shared)
-		w := b.merge(groups, names, stored)
+		w := b.merge(groups, logs)
 		if len(b.shared) == known {
 			return b, w, nil
 		}
@@ -79,50 +85,71 @@ func (l *Logs) prepare(ctx context.Context, snapshot *catalog.Snapshot, impressi
 type batch struct {
 	*Logs
 	limits      logformat.Limits
+	sealAfter   int
 	impressions []logformat.Impression
 	// shared is the identities that were left out because strangers share them.
 	shared []identity.Key
 }
 
+// summaryIsEnough reports whether some of the impressions can be added to a head without a look at its sealed part.
+func (b *batch) summaryIsEnough(s *logformat.Summary, head []byte, numbers iter.Seq[int32]) bool {
+	size := s.Len() + len(head)/logformat.RecordSize
+	for n := range numbers {
+		if size++; !s.Precedes(&b.impressions[n]) {
+			return false
+		}
+	}
+	return size <= logformat.MaxImpressions && !s.IsUntidy(b.limits)
+}
+
 // writes is what a batch has to store.
 type writes struct {
 	*Appended
-	index   *indexWriter
-	updates []store.Update
-	// additions has the number of each update's Addition.
+	index *indexWriter
+	updates
+	// additions has the number of each head's Addition.
 	additions []int
 }
 
 // merge adds the impressions to the stored logs. If it adds to b.shared, its result is of no use.
-func (b *batch) merge(groups groups, names []string, stored [][]byte) writes {
+func (b *batch) merge(groups groups, logs []fetched) writes {
 	w := writes{
-		Appended: &Appended{Outcomes: make([]logformat.Outcome, len(b.impressions)), Additions: make([]logformat.Addition, 0, len(stored))},
-		index:    b.newIndexWriter(), updates: make([]store.Update, 0, len(stored)), additions: make([]int, 0, len(stored)),
+		Appended: &Appended{Outcomes: make([]logformat.Outcome, len(b.impressions)), Additions: make([]logformat.Addition, 0, len(logs)), logs: logs[:0], snapshot: b.limits.Snapshot},
+		index:    b.newIndexWriter(), updates: updates{heads: make([]store.Update, 0, len(logs))}, additions: make([]int, 0, len(logs)),
 	}
 	var d logformat.Draft
-	for i, owner := range groups.owners {
-		if d.Load(owner, stored[i]) != nil {
-			w.Unreadable = append(w.Unreadable, owner)
+	for i, log := range logs {
+		if d.Load(log.owner, log.Stored) != nil {
+			w.Unreadable = append(w.Unreadable, log.owner)
 			continue
 		}
 		// A shared identity's log stays as it is, so that it names everyone whom its block must free.
-		if b.isShared(&d, owner) {
-			b.shared = append(b.shared, owner)
+		if b.isShared(&d, log.owner) {
+			b.shared = append(b.shared, log.owner)
 			continue
 		}
-		since := groups.addTo(&d, i, b.impressions)
-		if b.isShared(&d, owner) {
-			w.index.addShared(owner)
+		since := int64(math.MaxInt64)
+		for n := range groups.of(i) {
+			d.Add(&b.impressions[n], n)
+			since = min(since, b.impressions[n].At)
+		}
+		if b.isShared(&d, log.owner) {
+			w.index.addShared(log.owner)
 		}
 		d.Resolve(b.limits)
 		d.ToIndex(weekMillis, w.index.add)
-		if added := d.EncodeAdded(); added != nil {
-			w.updates, w.additions = append(w.updates, b.update(&d, names[i], stored[i], added)), append(w.additions, len(w.Additions))
+		w.Size += len(log.Head) + len(log.Sealed) + len(log.summaryBytes)
+		if added := d.EncodeAdded(); added == nil {
+			log.Head = nil
+		} else {
+			parts := len(w.parts)
+			b.addUpdates(&w.updates, &d, &log, added, since)
+			if w.additions = append(w.additions, len(w.Additions)); len(w.parts) > parts {
+				w.sealed = append(w.sealed, log.owner)
+			}
 		}
-		w.Additions = append(w.Additions, logformat.Addition{Owner: owner, Since: since, HasDuplicate: d.Outcomes(w.Outcomes)})
-		w.Size += len(stored[i])
+		w.Additions, w.logs = append(w.Additions, logformat.Addition{Owner: log.owner, Since: since, HasDuplicate: d.Outcomes(w.Outcomes)}), append(w.logs, log)
 	}
-	w.written = make([][]byte, len(w.Additions))
 	return w
 }
 
@@ -153,27 +180,16 @@ func (b *batch) write(ctx context.Context, w writes) error {
 	if err := w.index.flush(ctx); err != nil {
 		return err
 	}
-	exact, err := b.store.Update(ctx, w.updates)
+	if len(w.parts) > 0 {
+		if _, err := b.store.Update(ctx, w.parts); err != nil {
+			return err
+		}
+	}
+	exact, err := b.store.Update(ctx, w.heads)
 	for i := range exact {
-		if exact[i] {
-			w.written[w.additions[i]] = w.updates[i].New
+		if !exact[i] {
+			w.logs[w.additions[i]].Head = nil
 		}
 	}
 	return err
-}
-
-// longLog is the size from which a log is appended to, and rewritten only when
-// that has added an eighth. A shorter one is rewritten each time, which keeps it
-// compact and at its exact size; for a long one that would flood the replicas.
-const longLog = 4 << 10
-
-func (l *Logs) update(d *logformat.Draft, name string, old, added []byte) store.Update {
-	u := store.Update{Name: name, Added: added, ExpireAt: l.expiry(d.Newest())}
-	if tail := len(old) - d.FirstSegmentSize() + len(added); len(old) < longLog || tail > d.FirstSegmentSize()/8 {
-		u.Rewrite, u.Old, u.New = true, old, added
-		if len(old) > 0 {
-			u.New = d.Encode()
-		}
-	}
-	return u
 }

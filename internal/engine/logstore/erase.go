@@ -1,7 +1,6 @@
 package logstore
 
 import (
-	"bytes"
 	"context"
 	"maps"
 	"slices"
@@ -22,14 +21,14 @@ type Recompute func(ctx context.Context, keys []identity.Key) error
 //
 // It is safe to repeat: an identity's own log, which names the others, goes last.
 func (l *Logs) Erase(ctx context.Context, snapshot *catalog.Snapshot, keys []identity.Key, recompute Recompute) error {
-	stored, err := l.store.Get(ctx, identity.Names(logPrefix, keys))
-	if err != nil {
+	logs := newFetched(keys)
+	if err := l.fetchWhole(ctx, logs); err != nil {
 		return err
 	}
 	var d logformat.Draft
 	t := traces{index: l.newIndexWriter(), concerned: map[identity.Key]bool{}, listed: map[listedUnder]bool{}}
-	for i, data := range stored {
-		_ = d.Load(keys[i], data) // An unreadable log names nobody, and scrub deletes it.
+	for _, log := range logs {
+		_ = d.Load(log.owner, log.Stored) // An unreadable log names nobody, and scrub deletes it.
 		t.find(snapshot, &d)
 	}
 	if len(t.concerned) == 0 {
@@ -72,7 +71,8 @@ func (l *Logs) indexItems(listed map[listedUnder]bool) (items []store.Item) {
 	first, last := l.weeks()
 	for under := range listed {
 		for week := first; week <= last; week++ {
-			items = append(items, store.Item{Name: listOf(under.pkg, week*weekMillis, under.key).name(), Value: string(under.key[:])})
+			list, value := listOf(under.pkg, week*weekMillis, under.key), string(under.key[:])
+			items = append(items, store.Item{Name: list.name(), Value: value}, store.Item{Name: list.inShard(under.key).name(), Value: value})
 		}
 	}
 	return items
@@ -122,41 +122,16 @@ func (l *Logs) reindex(ctx context.Context, snapshot *catalog.Snapshot, keys []i
 	return index.flush(ctx)
 }
 
-// scrub rewrites logs until none of them holds anything that is erased. A
-// rewrite is lost when another writer's comes first, so it looks again.
-func (l *Logs) scrub(ctx context.Context, snapshot *catalog.Snapshot, left []identity.Key) error {
-	const logsAtOnce = 512
-	var d logformat.Draft
-	for left = slices.Clone(left); len(left) > 0; {
-		keys := left[:min(logsAtOnce, len(left))]
-		left = left[len(keys):]
-		names := identity.Names(logPrefix, keys)
-		stored, err := l.store.Get(ctx, names)
-		if err != nil {
-			return err
-		}
-		var updates []store.Update
-		for i, data := range stored {
-			_, erased := snapshot.ErasedUpTo(keys[i])
-			// A value of another type is no log of ours, and cannot be rewritten.
-			unreadable := d.Load(keys[i], data) != nil && !bytes.Equal(data, store.NotAString)
-			if d.Redact(snapshot) || unreadable && erased {
-				d.Resolve(l.limits(snapshot))
-				updates = append(updates, store.Update{Name: names[i], Rewrite: true, Old: data, New: d.Encode(), ExpireAt: l.expiry(d.Newest())})
-				left = append(left, keys[i])
-			}
-		}
-		if _, err := l.store.Update(ctx, updates); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // EraseAppended finishes a batch that may have raced with an erasure. The
 // snapshot must have been synced after the batch was appended: either it has the
 // erasure, or the erasure's own sweep comes after the batch.
-func (l *Logs) EraseAppended(ctx context.Context, snapshot *catalog.Snapshot, impressions []logformat.Impression, recompute Recompute) error {
+func (l *Logs) EraseAppended(ctx context.Context, snapshot *catalog.Snapshot, impressions []logformat.Impression, a *Appended, recompute Recompute) error {
+	// A seal may have moved an erased identity into a part that the erasure had been through.
+	if len(a.sealed) > 0 && snapshot.ErasedSince(a.snapshot.Revision()) {
+		if err := l.Erase(ctx, snapshot, a.sealed, recompute); err != nil {
+			return err
+		}
+	}
 	var keys []identity.Key
 	index := l.newIndexWriter()
 	for _, i := range impressions {

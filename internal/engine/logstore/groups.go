@@ -1,7 +1,7 @@
 package logstore
 
 import (
-	"math"
+	"iter"
 	"slices"
 
 	"example.com/capline/internal/engine/logformat"
@@ -37,13 +37,11 @@ func groupByIdentity(impressions []logformat.Impression) groups {
 	return g
 }
 
-// addTo adds one owner's impressions to its draft, and returns the time of the earliest.
-func (g *groups) addTo(d *logformat.Draft, owner int, impressions []logformat.Impression) int64 {
-	earliest := int64(math.MaxInt64)
-	for at := g.firsts[owner]; at != 0; at = g.links[at].next {
-		n := g.links[at].impression
-		d.Add(&impressions[n], n)
-		earliest = min(earliest, impressions[n].At)
+// of yields the numbers of one owner's impressions.
+func (g *groups) of(owner int) iter.Seq[int32] {
+	return func(yield func(int32) bool) {
+		for at := g.firsts[owner]; at != 0 && yield(g.links[at].impression); {
+			at = g.links[at].next
+		}
 	}
-	return earliest
 }

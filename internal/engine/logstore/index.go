@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"math"
+	"slices"
 	"strconv"
 	"time"
 
@@ -15,8 +16,8 @@ import (
 )
 
 // indexPart ends a list's name. The index is lists named
-// "index:v1:<fingerprint>:<week>:<part>", which expire with the last impression
-// of their week. Weeks count from the Unix epoch.
+// "index:v1:<fingerprint>:<week>:<part>", and ":<shard>" after a long one's. They expire with the
+// last impression of their week. Weeks count from the Unix epoch.
 type indexPart string
 
 const (
@@ -40,40 +41,50 @@ type indexList struct {
 	pkg  catalog.Fingerprint
 	week int64
 	part indexPart
+	// shard is zero for the list itself: see splitAt.
+	shard int
 }
 
 func listOf(pkg catalog.Fingerprint, at int64, key identity.Key) indexList {
 	if logformat.Rank(key) < SampleRank {
-		return indexList{pkg, at / weekMillis, sampledPart}
+		return indexList{pkg: pkg, week: at / weekMillis, part: sampledPart}
 	}
-	return indexList{pkg, at / weekMillis, restPart}
+	return indexList{pkg: pkg, week: at / weekMillis, part: restPart}
 }
 
 func (list indexList) name() string {
 	name := strconv.AppendUint(append(make([]byte, 0, 40), "index:v1:"...), uint64(list.pkg), 16)
 	name = strconv.AppendInt(append(name, ':'), list.week, 10)
-	return string(append(append(name, ':'), list.part...))
+	name = append(append(name, ':'), list.part...)
+	if list.shard > 0 {
+		name = strconv.AppendInt(append(name, ':'), int64(list.shard), 10)
+	}
+	return string(name)
 }
 
 // indexWriter gathers one batch's additions to the index.
 type indexWriter struct {
-	logs   *Logs
-	byList map[indexList]int
-	pushes []store.Push
+	logs  *Logs
+	lists []indexList
+	items map[indexList][]string
+	// shared is the pushes to sharedList.
+	shared []store.Push
 }
 
 func (l *Logs) newIndexWriter() *indexWriter {
-	return &indexWriter{logs: l, byList: map[indexList]int{}}
+	return &indexWriter{logs: l, items: map[indexList][]string{}}
 }
 
 func (w *indexWriter) push(list indexList, item string) {
-	n, known := w.byList[list]
+	items, known := w.items[list]
 	if !known {
-		n = len(w.pushes)
-		w.byList[list] = n
-		w.pushes = append(w.pushes, store.Push{Name: list.name(), ExpireAt: w.logs.expiry((list.week + 1) * weekMillis)})
+		w.lists = append(w.lists, list)
 	}
-	w.pushes[n].Items = append(w.pushes[n].Items, item)
+	w.items[list] = append(items, item)
+}
+
+func (l *Logs) pushTo(list indexList, items []string) store.Push {
+	return store.Push{Name: list.name(), Items: items, ExpireAt: l.expiry((list.week + 1) * weekMillis)}
 }
 
 // add lists an impression's anchor.
@@ -86,7 +97,7 @@ func (w *indexWriter) addContextOnly(i logformat.Impression) {
 	if i.Nonce != 0 {
 		item = le.AppendUint64(item, uint64(i.Nonce))
 	}
-	w.push(indexList{i.Package, i.At / weekMillis, contextPart}, string(item))
+	w.push(indexList{pkg: i.Package, week: i.At / weekMillis, part: contextPart}, string(item))
 }
 
 func contextOnlyOf(item string, pkg catalog.Fingerprint) (logformat.Impression, bool) {
@@ -98,10 +109,25 @@ func contextOnlyOf(item string, pkg catalog.Fingerprint) (logformat.Impression, 
 }
 
 func (w *indexWriter) flush(ctx context.Context) error {
-	if len(w.pushes) == 0 {
+	pushes := slices.Grow(w.shared, len(w.lists))
+	for n := 0; n < len(w.lists); n++ { // Shards join the lists on the way.
+		list, items := w.lists[n], w.items[w.lists[n]]
+		split, err := w.logs.isSplit(ctx, list, len(items))
+		if err != nil {
+			return err
+		}
+		if !split {
+			pushes = append(pushes, w.logs.pushTo(list, items))
+			continue
+		}
+		for _, item := range items {
+			w.push(list.inShard(identity.Set(item).At(0)), item)
+		}
+	}
+	if len(pushes) == 0 {
 		return nil
 	}
-	return w.logs.store.Push(ctx, w.pushes)
+	return w.logs.store.Push(ctx, pushes)
 }
 
 // weeks returns the first and the last week that can have impressions.

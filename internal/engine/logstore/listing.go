@@ -31,26 +31,40 @@ func (l *Logs) list(ctx context.Context, packages []catalog.Fingerprint, parts .
 	listing := &Listing{logs: l}
 	for some := range slices.Chunk(packages, 1024) {
 		var lists []indexList
-		var names []string
 		for _, pkg := range some {
 			for week := first; week <= last; week++ {
 				for _, part := range parts {
-					list := indexList{pkg, week, part}
-					lists, names = append(lists, list), append(names, list.name())
+					lists = append(lists, indexList{pkg: pkg, week: week, part: part})
 				}
 			}
 		}
-		lengths, err := l.store.Lengths(ctx, names)
-		if err != nil {
+		if err := listing.add(ctx, lists); err != nil {
 			return nil, err
-		}
-		for i, length := range lengths {
-			if length > 0 {
-				listing.lists, listing.spans = append(listing.lists, lists[i]), append(listing.spans, store.Span{Name: names[i], End: length})
-			}
 		}
 	}
 	return listing, nil
+}
+
+// add takes in those of some lists that have items, and their shards.
+func (s *Listing) add(ctx context.Context, lists []indexList) error {
+	names := make([]string, len(lists))
+	for i, list := range lists {
+		names[i] = list.name()
+	}
+	lengths, err := s.logs.store.Lengths(ctx, names)
+	for i := 0; err == nil && i < len(lengths); i++ {
+		if lengths[i] > 0 {
+			s.lists, s.spans = append(s.lists, lists[i]), append(s.spans, store.Span{Name: names[i], End: lengths[i]})
+		}
+		if lengths[i] >= splitMark && lists[i].shard == 0 && lists[i].part != contextPart {
+			behind := slices.Repeat(lists[i:i+1], shards)
+			for n := range behind {
+				behind[n].shard = 1 + n
+			}
+			err = s.add(ctx, behind)
+		}
+	}
+	return err
 }
 
 // indexPage is how many items one round trip reads: about a millisecond of the server's time.

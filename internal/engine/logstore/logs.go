@@ -53,6 +53,9 @@ type Config struct {
 type Logs struct {
 	store  Store
 	config atomic.Pointer[Config]
+	// sealAfter is as SealAfter has set it.
+	sealAfter atomic.Int64
+	splits    splits
 }
 
 // New returns the logs that are kept in a store.
@@ -64,6 +67,7 @@ func New(s Store, config Config) *Logs {
 	}
 	l := &Logs{store: s}
 	l.config.Store(&config)
+	l.SealAfter(DefaultSealAfter)
 	return l
 }
 

@@ -209,7 +209,7 @@ func (f *fixture) traces(key identity.Key) (found []string) {
 		for _, name := range names {
 			items, err := f.store.Items(f.Context(), []store.Span{{Name: name, End: 1000}})
 			f.check(err)
-			if strings.HasSuffix(name, key.String()) || bytes.Contains(f.stored(name), key[:]) || slices.Contains(items[0], string(key[:])) {
+			if strings.Contains(name, key.String()) || bytes.Contains(f.stored(name), key[:]) || slices.Contains(items[0], string(key[:])) {
 				found = append(found, name)
 			}
 		}

@@ -37,23 +37,24 @@ func (l *Logs) Prolong(ctx context.Context, s store.Sharded) error {
 }
 
 func (l *Logs) logExpiries(ctx context.Context, names []string) ([]store.Expiry, error) {
-	keys := identity.Named(logPrefix, names)
-	names = identity.Names(logPrefix, keys)
-	stored, err := l.store.Get(ctx, names)
-	if err != nil {
+	logs := newFetched(identity.Named(logPrefix, names))
+	if err := l.fetchWhole(ctx, logs); err != nil {
 		return nil, err
 	}
 	var d logformat.Draft
 	var expiries []store.Expiry
-	for i, data := range stored {
-		if len(data) == 0 || d.Load(keys[i], data) != nil {
+	for _, log := range logs {
+		if len(log.Head) == 0 || d.Load(log.owner, log.Stored) != nil {
 			continue
 		}
 		var newest int64
 		for impression := range d.All() {
 			newest = max(newest, impression.At)
 		}
-		expiries = append(expiries, store.Expiry{Name: names[i], ExpireAt: l.expiry(newest)})
+		at := l.expiry(newest)
+		if expiries = append(expiries, store.Expiry{Name: log.name, ExpireAt: at}); logformat.IsSealed(log.Head) {
+			expiries = append(expiries, store.Expiry{Name: sealedPart.of(log.owner), ExpireAt: at}, store.Expiry{Name: summaryPart.of(log.owner), ExpireAt: at})
+		}
 	}
 	return expiries, nil
 }

@@ -15,7 +15,7 @@ import (
 const sharedList = "shared:v1"
 
 func (w *indexWriter) addShared(key identity.Key) {
-	w.pushes = append(w.pushes, store.Push{Name: sharedList, Items: []string{string(key[:])}, ExpireAt: w.logs.expiry(w.logs.Now().UnixMilli())})
+	w.shared = append(w.shared, store.Push{Name: sharedList, Items: []string{string(key[:])}, ExpireAt: w.logs.expiry(w.logs.Now().UnixMilli())})
 }
 
 // BlockShared passes on changes that block the identities which have turned out to be shared

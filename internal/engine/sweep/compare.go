@@ -42,7 +42,7 @@ func (c *comparer) compare(ctx context.Context, batch *cohort.Batch) (events []e
 		if d.Long > 0 {
 			events = append(events, event.Cap{Type: event.Delete, Identity: key, Revision: c.revision})
 		} else if d.Short > 0 {
-			events = append(events, event.Cap{Type: event.Extend, Identity: key, Revision: c.revision, Caps: caps.Of(key)})
+			events = append(events, event.Cap{Type: event.Extend, Identity: key, Revision: c.revision, Caps: caps.Of(key), RestsOn: caps.RestsOn(key)})
 		}
 		total.Short, total.Long = total.Short+d.Short, total.Long+d.Long
 	}

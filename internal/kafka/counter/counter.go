@@ -130,8 +130,9 @@ func (c *Counter) count(ctx context.Context, batch *kafka.Batch, filter func(arr
 		return nil, err
 	}
 	for i, outcome := range outcomes {
-		if valid[i].outcome = outcome; outcome == logformat.Unreadable {
-			batch.Reject(valid[i].record, &event.Rejection{Reason: UnreadableLog, Detail: logformat.ErrUnreadable.Error()})
+		valid[i].outcome = outcome
+		if outcome == logformat.Unreadable {
+			batch.Reject(valid[i].record, &event.Rejection{Reason: UnreadableLog, Detail: c.worker.WhyUnreadable(&exposures[i])})
 		}
 	}
 	return append(valid, rejected...), nil

@@ -70,6 +70,7 @@ func (p Pipeline) OpenWith(ctx context.Context, fallback store.Sharded, log *zap
 		return nil, err
 	}
 	b.Logs = logstore.New(b.LogStore, logstore.Config{})
+	b.sealOnceUpgraded(ctx)
 	b.Deployment.OnChange(func(s deployment.Settings) { b.Logs.SetLimits(policy.Retention(s.Retention), s.ReplayWindow) })
 	b.Caps = capstate.New(b.CapStore)
 	b.Tallies = tally.NewRecorder(b.LogStore, b.Logs.Retention(), log)
