@@ -1,6 +1,9 @@
 package policy
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // Per says whose impressions a policy counts. The values are AdCP's reach units.
 type Per string
@@ -14,10 +17,14 @@ const (
 	Accounts    Per = "accounts"
 )
 
+// Pers lists the values.
+func Pers() []Per { return []Per{Individuals, Devices, Cookies, Accounts} }
+
 func (p Policy) checkPer() error {
-	switch p.Per {
-	case "", Individuals, Devices, Cookies, Accounts:
+	if p.Per == "" || slices.Contains(Pers(), p.Per) {
 		return nil
+	}
+	switch p.Per {
 	case "households":
 		return fmt.Errorf("a request does not say which identities share a household, so that cannot be counted: use %s", Individuals)
 	case "custom":

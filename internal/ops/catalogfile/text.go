@@ -54,6 +54,8 @@ func (t Text) parse(name string, into reflect.Value) (err error) {
 		*target = policy.StatusOf(active)
 	case *policy.Window:
 		*target, err = policy.ParseWindow(text)
+	case *policy.Per:
+		*target = policy.Per(strings.ToLower(text))
 	case *seller.URL:
 		*target, err = seller.Parse(text)
 	case *time.Time:

@@ -30,6 +30,11 @@ type Config struct {
 	Sellers     int           `env:"-" default:"3" help:"How many sellers share the campaign."`
 	Ignoring    int           `env:"-" default:"1" help:"How many of them ignore caps."`
 	Max         int           `env:"-" default:"5" help:"The campaign's maximum a day."`
+	Per         policy.Per    `env:"-" placeholder:"PER" help:"The policy's per, such as individuals."`
+	Strict      bool          `env:"-" help:"Make the policy strict."`
+	Packages    int           `env:"-" default:"4" help:"How many of the campaign's packages each seller has."`
+	Slots       int           `env:"-" default:"4" help:"How many ads a break has. A quarter of the visits are breaks, and the rest have one ad."`
+	SlowPixels  time.Duration `env:"-" default:"2s" help:"The pixels of a tenth of the visits come up to this late."`
 	CleanUp     bool          `env:"-" help:"Delete the run's policies and packages afterwards."`
 }
 
@@ -44,9 +49,18 @@ func (c Config) Validate() error {
 	if c.Duration <= 0 || c.Visits < 0 {
 		return errors.New("--duration and --visits must be above 0")
 	}
+	if c.SlowPixels < 0 || c.SlowPixels > time.Minute {
+		return errors.New("--slow-pixels is from 0s to 1m")
+	}
 	return cmp.Or(between("--rate", c.Rate, 0, 10_000_000), between("--concurrency", c.Concurrency, 1, 10_000),
 		between("--users", c.Users, 1, 1_000_000_000), between("--sellers", c.Sellers, 1, 1000),
-		between("--ignoring", c.Ignoring, 0, c.Sellers), between("--max", c.Max, 1, policy.MaxImpressions))
+		between("--ignoring", c.Ignoring, 0, c.Sellers), between("--max", c.Max, 1, policy.MaxImpressions),
+		between("--packages", c.Packages, 1, 100), between("--slots", c.Slots, 1, 100), c.Policy().Validate())
+}
+
+// Policy is the campaign's.
+func (c Config) Policy() policy.Policy {
+	return policy.Policy{Max: c.Max, Window: oneDay, Per: c.Per, Strict: c.Strict}
 }
 
 // Deployment is what a run sends traffic to.
@@ -58,11 +72,13 @@ type Deployment struct {
 // Result is what a run saw.
 type Result struct {
 	Seconds float64 `json:"seconds"`
-	// Each visit is counted once: it was served an impression, was refused because of a cap, or failed.
+	// Each visit is counted once: it was served one or more impressions, was refused because of a cap, or failed.
 	Visits  int64 `json:"visits"`
 	Served  int64 `json:"served"`
 	Refused int64 `json:"refused"`
 	Failed  int64 `json:"failed"`
+	// Impressions is how many ingest accepted.
+	Impressions int64 `json:"impressions"`
 	// FirstFailure is the error of the first visit or probe that failed.
 	FirstFailure string  `json:"first_failure,omitempty"`
 	VisitRate    float64 `json:"visits_per_second"`
@@ -73,6 +89,7 @@ type Result struct {
 	// Cap is the time from sending the pixel that reaches a maximum until Identity Match refuses its user.
 	Cap Latency `json:"pixel_to_cap"`
 
+	People People `json:"people"`
 	// Report is the deployment's own, on the run's label.
 	Report api.Report `json:"report"`
 }
@@ -82,7 +99,8 @@ type Simulation struct {
 	config Config
 	Deployment
 	*world
-	tally *tally
+	tally  *tally
+	ledger *ledger
 }
 
 // New checks the settings and names the run. It sends nothing.
@@ -90,7 +108,7 @@ func New(config Config, deployment Deployment) (*Simulation, error) {
 	if err := config.Validate(); err != nil {
 		return nil, err
 	}
-	return &Simulation{config, deployment, newWorld(config), newTally()}, nil
+	return &Simulation{config, deployment, newWorld(config), newTally(), &ledger{max: config.Max, days: map[personDay]delivery{}}}, nil
 }
 
 // patience is how long a run waits for a deployment that makes no progress.
@@ -112,7 +130,8 @@ func (s *Simulation) Run(ctx context.Context, progress func(done, total int64)) 
 		return result, errors.Join(err, s.cleanUp(finishing))
 	}
 	result = s.tally.result(s.drive(ctx, progress))
-	result.Report, err = s.awaitReport(finishing, result.Served)
+	result.People = s.ledger.people()
+	result.Report, err = s.awaitReport(finishing, result.Impressions)
 	if s.config.CleanUp {
 		err = errors.Join(err, s.cleanUp(finishing))
 	}

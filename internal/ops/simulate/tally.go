@@ -45,10 +45,13 @@ func (t *tally) addVisit(o outcome) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.match.add(o.match)
-	t.pixel.add(o.pixel)
+	for _, took := range o.pixels {
+		t.pixel.add(took)
+	}
+	t.counts.Impressions += int64(len(o.pixels))
 	t.note(o.err)
 	switch t.counts.Visits++; {
-	case o.pixel > 0:
+	case len(o.pixels) > 0:
 		t.counts.Served++
 	case o.err != nil:
 		t.counts.Failed++
@@ -75,6 +78,6 @@ func (t *tally) result(took time.Duration) Result {
 	defer t.mu.Unlock()
 	r := t.counts
 	r.Seconds, r.Match, r.Pixel, r.Cap = took.Seconds(), t.match.latency(), t.pixel.latency(), t.capped.latency()
-	r.VisitRate, r.PixelRate = float64(r.Visits)/r.Seconds, float64(r.Served)/r.Seconds
+	r.VisitRate, r.PixelRate = float64(r.Visits)/r.Seconds, float64(r.Impressions)/r.Seconds
 	return r
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -14,7 +13,6 @@ import (
 	"golang.org/x/time/rate"
 
 	"example.com/capline/internal/support/trustedmatch"
-	"example.com/capline/pkg/catalog"
 )
 
 const (
@@ -33,12 +31,12 @@ func (s *Simulation) drive(ctx context.Context, progress func(done, total int64)
 	limiter := rate.NewLimiter(cmp.Or(rate.Limit(s.config.Rate), rate.Inf), 1+s.config.Rate/100)
 
 	var started atomic.Int64
-	var visitors, observers sync.WaitGroup
+	mayVisit := func() bool { return limiter.Wait(sending) == nil && started.Add(1) <= most }
+	var visitors, slowPixels, observers sync.WaitGroup
 	for range s.config.Concurrency {
 		visitors.Go(func() {
-			for limiter.Wait(sending) == nil && started.Add(1) <= most {
-				// A visit that was cut off could have been counted or not.
-				s.tally.addVisit(s.play(context.WithoutCancel(ctx), s.randomVisit()))
+			// A visit that was cut off could have been counted or not.
+			for s.playArrival(context.WithoutCancel(ctx), mayVisit, &slowPixels) {
 			}
 		})
 	}
@@ -61,6 +59,7 @@ func (s *Simulation) drive(ctx context.Context, progress func(done, total int64)
 	took := time.Since(began)
 	stop()
 	observers.Wait()
+	slowPixels.Wait()
 	return took
 }
 
@@ -68,33 +67,6 @@ func everyTick(ctx context.Context, do func()) {
 	for limiter := rate.NewLimiter(rate.Every(tick), 1); limiter.Wait(ctx) == nil; {
 		do()
 	}
-}
-
-// outcome is how a visit went. A request that was not made, or failed, took zero.
-type outcome struct {
-	match, pixel time.Duration
-	err          error
-}
-
-func (s *Simulation) play(ctx context.Context, v visit) (o outcome) {
-	var answer trustedmatch.Response
-	if len(v.identities) > 0 {
-		began := time.Now()
-		if answer, o.err = s.Visitor.Match(ctx, v.url, v.identities, v.packages...); o.err != nil {
-			return o
-		}
-		if o.match = time.Since(began); !v.ignores && !slices.Contains(answer.Eligible, v.pkg) {
-			return o
-		}
-	}
-	ref, id, began := catalog.Ref{Seller: v.url, ID: v.pkg}, uuid.NewString(), time.Now()
-	if o.err = s.Visitor.Fire(ctx, ref, id, answer.Chunks); o.err != nil {
-		return o
-	}
-	if o.pixel = time.Since(began); v.retried {
-		o.err = s.Visitor.Fire(ctx, ref, id, answer.Chunks)
-	}
-	return o
 }
 
 // timeCap shows a new user the probe's one impression, and times how soon they are capped.

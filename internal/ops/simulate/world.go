@@ -3,6 +3,7 @@ package simulate
 import (
 	"fmt"
 	"math/rand/v2"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -18,11 +19,20 @@ import (
 const (
 	// anonymousShare of visits have no identity, and their impressions are context-only.
 	anonymousShare = 0.05
-	// presentShare is the chance that a visit carries a given one of its user's identities.
-	presentShare = 0.8
+	// apartShare of visits carry only one of their user's identities, and the rest carry all.
+	apartShare = 0.5
+	// breakShare of visits are an ad break.
+	breakShare = 0.25
+	// togetherShare of arrivals are at up to maxTogether sellers within one serve window.
+	togetherShare = 0.1
+	maxTogether   = 3
+	// slowShare of visits fire their pixels late.
+	slowShare = 0.1
 	// retriedShare of pixels are sent twice.
 	retriedShare = 0.01
 )
+
+var oneDay = policy.Window{Interval: 1, Unit: policy.Days}
 
 // identityTypes are those of a user who has the most.
 var identityTypes = []identity.Type{identity.RampID, identity.ID5, identity.MAID}
@@ -33,7 +43,7 @@ type world struct {
 	Label policy.Label
 
 	run     string
-	users   int
+	traffic Config
 	sellers []publisher
 	// probe is a package with a label of its own that allows one impression.
 	probe   catalog.Ref
@@ -47,29 +57,26 @@ type publisher struct {
 }
 
 func newWorld(config Config) *world {
-	w := &world{run: uuid.NewString()[:8], users: config.Users}
+	w := &world{run: uuid.NewString()[:8], traffic: config}
 	w.Label = policy.Label("simulation:" + w.run)
-	daily := func(label policy.Label, most int) {
-		p := policy.Policy{Max: most, Window: policy.Window{Interval: 1, Unit: policy.Days}}
-		w.catalog.Policies = append(w.catalog.Policies, api.Policy{Label: label, Policy: p})
-	}
 	register := func(url seller.URL, name string, label policy.Label) catalog.Ref {
 		ref := catalog.Ref{Seller: url, ID: catalog.PackageID(name + "-" + w.run)}
 		w.catalog.Packages = append(w.catalog.Packages, catalog.Package{Ref: ref, Labels: []policy.Label{label}})
 		return ref
 	}
-	daily(w.Label, config.Max)
+	w.catalog.Policies = []api.Policy{{Label: w.Label, Policy: config.Policy()}, {Label: w.Label + ":probe", Policy: policy.Policy{Max: 1, Window: oneDay}}}
 	for n := range config.Sellers {
 		p, name := publisher{ignores: n >= config.Sellers-config.Ignoring}, "seller"
 		if p.ignores {
 			name = "ignores-caps"
 		}
 		p.url = seller.URL(fmt.Sprintf("https://%s-%d.simulation.example/", name, n+1))
-		p.packages = []catalog.PackageID{register(p.url, "display", w.Label).ID, register(p.url, "video", w.Label).ID}
+		for i := range config.Packages {
+			p.packages = append(p.packages, register(p.url, fmt.Sprint("pkg", i+1), w.Label).ID)
+		}
 		w.sellers = append(w.sellers, p)
 	}
 	// The probe is registered last, so a program that knows it knows the rest.
-	daily(w.Label+":probe", 1)
 	w.probe = register("https://probe.simulation.example/", "probe", w.Label+":probe")
 	return w
 }
@@ -88,30 +95,46 @@ func (w *world) stranger() []trustedmatch.Identity {
 	return []trustedmatch.Identity{{Type: identity.RampID.String(), Token: "sim-" + uuid.NewString()}}
 }
 
-// visit is one chance to show an ad.
+// visit is one user's chance to see ads at one seller, which asks Identity Match once.
 type visit struct {
 	publisher
-	pkg catalog.PackageID
+	user int
 	// identities is empty for an anonymous visit.
 	identities []trustedmatch.Identity
-	retried    bool
+	// slots is how many of the seller's packages there is room for.
+	slots   int
+	delay   time.Duration
+	retried bool
 }
 
-func (w *world) randomVisit() visit {
-	v := visit{publisher: w.sellers[rand.IntN(len(w.sellers))], retried: rand.Float64() < retriedShare}
-	v.pkg = v.packages[rand.IntN(len(v.packages))]
+// randomArrival returns one user's visits within one serve window.
+func (w *world) randomArrival() []visit {
+	// Squaring gives the first tenth of the users a third of the visits.
+	draw := rand.Float64()
+	user, first := int(draw*draw*float64(w.traffic.Users)), rand.IntN(len(w.sellers))
+	visits := make([]visit, 1)
+	if rand.Float64() < togetherShare {
+		visits = make([]visit, min(maxTogether, len(w.sellers)))
+	}
+	for i := range visits {
+		visits[i] = w.randomVisit(user, w.sellers[(first+i)%len(w.sellers)])
+	}
+	return visits
+}
+
+func (w *world) randomVisit(user int, at publisher) visit {
+	v := visit{publisher: at, user: user, slots: 1, retried: rand.Float64() < retriedShare}
+	if rand.Float64() < breakShare {
+		v.slots = min(w.traffic.Slots, len(at.packages))
+	}
+	if rand.Float64() < slowShare {
+		v.delay = rand.N(w.traffic.SlowPixels + 1)
+	}
 	if rand.Float64() < anonymousShare {
 		return v
 	}
-	// Squaring gives the first tenth of the users a third of the visits.
-	draw := rand.Float64()
-	all := w.User(int(draw * draw * float64(w.users)))
-	for len(v.identities) == 0 {
-		for _, id := range all {
-			if rand.Float64() < presentShare {
-				v.identities = append(v.identities, id)
-			}
-		}
+	if v.identities = w.User(user); rand.Float64() < apartShare {
+		v.identities = v.identities[rand.IntN(len(v.identities)):][:1]
 	}
 	return v
 }

@@ -37,14 +37,18 @@ func (f policyFlags) policy() (policy.Policy, error) {
 }
 
 func policyTable(term *Terminal, policies ...api.Policy) {
-	rows := [][]string{{"LABEL", "MAX", "WINDOW", "COOLDOWN", "ZONE", "STATE"}}
+	rows := [][]string{{"LABEL", "MAX", "WINDOW", "COOLDOWN", "ZONE", "PER", "STRICT", "STATE"}}
 	for _, p := range policies {
-		most := "-"
+		most, strict := "-", "-"
+		if p.Strict {
+			strict = "yes"
+		}
 		if p.Max > 0 {
 			most = strconv.Itoa(p.Max)
 		}
 		rows = append(rows, []string{
-			string(p.Label), most, cmp.Or(p.DescribeWindow(), "-"), cmp.Or(p.Suppress.String(), "-"), cmp.Or(p.TimeZone, "UTC"), p.Status.String(),
+			string(p.Label), most, cmp.Or(p.DescribeWindow(), "-"), cmp.Or(p.Suppress.String(), "-"), cmp.Or(p.TimeZone, "UTC"),
+			cmp.Or(string(p.Per), "-"), strict, p.Status.String(),
 		})
 	}
 	term.Table(rows...)

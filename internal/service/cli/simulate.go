@@ -68,7 +68,7 @@ func (c *simulateCommand) describe(term *Terminal, run *simulate.Simulation, r s
 	perSecond := func(rate float64) string { return english.Sprintf("%.0f a second", rate) }
 	term.Table(
 		[]string{"visits", grouped(r.Visits), english.Sprintf("%s for %.1f s", perSecond(r.VisitRate), r.Seconds)},
-		[]string{"served", grouped(r.Served), perSecond(r.PixelRate)},
+		[]string{"served", grouped(r.Served), counted(r.Impressions, "impression", "impressions") + ", " + perSecond(r.PixelRate)},
 		[]string{"refused by the cap", grouped(r.Refused)},
 		[]string{"failed", grouped(r.Failed)},
 	)
@@ -89,7 +89,7 @@ func (c *simulateCommand) describe(term *Terminal, run *simulate.Simulation, r s
 	term.Printf("\n")
 	term.Table(rows...)
 	sellerTable(term, r.Report.Sellers)
-	term.Printf("\n%s (%s) came after the user had reached %d a day.\n", counted(r.Report.Over, "impression", "impressions"), percent(r.Report.Over, r.Report.Impressions), c.Traffic.Max)
+	c.describePeople(term, r.People)
 	if c.Traffic.CleanUp {
 		return
 	}
@@ -98,4 +98,17 @@ func (c *simulateCommand) describe(term *Terminal, run *simulate.Simulation, r s
 		user = append(user, id.Type+":"+id.Token)
 	}
 	term.Printf("\nSee more:\n  capline report %[1]s\n  capline preview %[1]s --max 2 --window 7d\n  capline inspect %s\n", run.Label, strings.Join(user, " "))
+}
+
+func (c *simulateCommand) describePeople(term *Terminal, p simulate.People) {
+	term.Printf("\nBy person, under %s:\n", c.Traffic.Policy().Describe())
+	term.Table(
+		[]string{"people reached", grouped(p.Reached), english.Sprintf("%d went over the maximum, and one saw %d", p.PeopleOver, p.Most)},
+		[]string{"over-delivered", grouped(p.Over), percent(p.Over, p.Impressions) + " of their impressions"},
+		[]string{"  though offered", grouped(p.OverOffered), percent(p.OverOffered, p.Impressions) + ", by sellers that served what the answer allowed"},
+		[]string{"withheld", grouped(p.Withheld), percent(p.Withheld, p.Allowed) + " of those that had a slot and were within the maximum"},
+	)
+	if !c.Traffic.Strict {
+		paragraph(term, "", "Compare a run with --per individuals --strict. Add --ignoring 0 to both, since no policy stops a seller that ignores it.")
+	}
 }

@@ -12,17 +12,17 @@ import (
 func TestASimulationCanBeReportedPreviewedAndInspected(t *testing.T) {
 	stack := startExample(t)
 	var result simulate.Result
-	if err := json.Unmarshal([]byte(run(t, 0, "", "simulate", "--json", "--visits", "600", "--rate", "0", "--users", "1", "--concurrency", "2", "--sellers", "2")), &result); err != nil {
+	if err := json.Unmarshal([]byte(run(t, 0, "", "simulate", "--json", "--visits", "600", "--rate", "0", "--users", "1", "--concurrency", "2", "--sellers", "2", "--slow-pixels", "50ms")), &result); err != nil {
 		t.Fatal(err)
 	}
 	report := result.Report
-	if result.Visits != 600 || result.Served+result.Refused != 600 || report.Impressions != result.Served || report.ContextOnly == 0 || report.Reached != 3 {
+	if result.Visits != 600 || result.Served+result.Refused != 600 || report.Impressions != result.Impressions || report.ContextOnly == 0 || report.Reached != 3 {
 		t.Fatalf("got %+v", result)
 	}
 	if worst := report.Sellers[0]; !strings.Contains(string(worst.Seller), "ignores-caps") || worst.Over < 200 || worst.Over <= report.Sellers[1].Over {
 		t.Errorf("the sellers are %+v", report.Sellers)
 	}
-	if result.Pixel.Count != result.Served || result.Match.Count != 600-report.ContextOnly || result.Cap.Count == 0 || result.Match.P99 < result.Match.P50 || result.Match.P50 <= 0 {
+	if result.Pixel.Count != result.Impressions || result.Match.Count < 600-report.ContextOnly || result.Match.Count == 600 || result.Cap.Count == 0 || result.Match.P99 < result.Match.P50 || result.Match.P50 <= 0 {
 		t.Errorf("the latencies are %+v, %+v and %+v", result.Match, result.Pixel, result.Cap)
 	}
 	if err := stack.AwaitCaughtUp(t.Context()); err != nil {
@@ -81,4 +81,23 @@ func TestASimulationThatFailsOrCleansUpLeavesTheCatalogAsItWas(t *testing.T) {
 	if after := run(t, 0, "", "export"); after != before {
 		t.Errorf("the catalog is now\n%s", after)
 	}
+}
+
+func TestASimulationShowsWhatAPlainPolicyLetsThroughAndWhatAStrictOneCosts(t *testing.T) {
+	startExample(t)
+	people := func(flags string) simulate.People {
+		var result simulate.Result
+		line := "simulate --json --visits 400 --rate 0 --users 60 --concurrency 4 --ignoring 0 --slow-pixels 200ms " + flags
+		if err := json.Unmarshal([]byte(run(t, 0, "", strings.Fields(line)...)), &result); err != nil {
+			t.Fatal(err)
+		}
+		return result.People
+	}
+	if p := people(""); p.Over == 0 || p.OverOffered != p.Over || p.Most <= 5 || p.Withheld != 0 {
+		t.Errorf("under a plain policy: %+v", p)
+	}
+	if p := people("--per individuals --strict"); p.Withheld == 0 || p.Impressions == 0 {
+		t.Errorf("under a strict policy: %+v", p)
+	}
+	run(t, 2, "household", "simulate", "--per", "households")
 }

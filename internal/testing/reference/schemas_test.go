@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"unicode"
 
 	"example.com/capline/internal/support/jsonfield"
 	"example.com/capline/pkg/api"
@@ -25,6 +26,7 @@ var commonKeywords = keywords{
 	"bool":                 `"type": "boolean"`,
 	"time.Time":            `"type": "string", "format": "date-time"`,
 	"policy.Status":        `"type": "boolean", "default": true`,
+	"policy.Per":           `"type": "string", "enum": ` + perValues,
 	"policy.Label":         `"allOf": [{ "$ref": "#/$defs/label" }]`,
 	"policy.Window":        `"allOf": [{ "$ref": "#/$defs/window" }]`,
 	"suppress":             `"allOf": [{ "$ref": "#/$defs/cooldown" }]`,
@@ -32,6 +34,21 @@ var commonKeywords = keywords{
 	"seller.URL":           fmt.Sprintf(`"type": "string", "minLength": 1, "maxLength": %d`, seller.MaxURLLength),
 	"catalog.PackageID":    `"type": "string", ` + packageIDLimits,
 	"max_impression_count": fmt.Sprintf(`"type": "integer", "minimum": 0, "maximum": %d`, policy.MaxImpressions),
+}
+
+var perValues = strings.ReplaceAll(fmt.Sprintf("%q", policy.Pers()), " ", ", ")
+
+// anyCase is a pattern for some words in any letter case. JSON Schema has no flag for that.
+func anyCase(words []policy.Per) string {
+	var each []string
+	for _, word := range words {
+		var letters strings.Builder
+		for _, letter := range word {
+			fmt.Fprintf(&letters, "[%c%c]", letter, unicode.ToUpper(letter))
+		}
+		each = append(each, letters.String())
+	}
+	return "^(" + strings.Join(each, "|") + ")$"
 }
 
 var packageIDLimits = fmt.Sprintf(`"minLength": 1, "maxLength": %d, "not": { "enum": ["*"] }`, catalog.MaxPackageIDLength)
@@ -50,6 +67,7 @@ var schemaFiles = []schemaFile{
 	{path: "events/policy-change.schema.json", nullable: true},
 	{path: "catalog.schema.json", own: keywords{
 		"time.Time":         `"$ref": "#/$defs/time"`,
+		"policy.Per":        fmt.Sprintf(`"type": "string", "anyOf": [{ "enum": %s }, { "pattern": %q }]`, perValues, anyCase(policy.Pers())),
 		"ends_at":           `"$ref": "#/$defs/time", "pattern": ":"`,
 		"catalog.PackageID": `"type": ["string", "number"], ` + packageIDLimits,
 	}},
