@@ -634,7 +634,7 @@ components:
         "time_zone": { "description": "IANA zone in which days, weeks and months begin. Default: UTC.", "type": "string" }
         "starts_at": { "description": "Start of a campaign window, such as 2027-03-01T00:00:00Z.", "type": "string", "format": "date-time" }
         "ends_at": { "description": "The first moment after a campaign window.", "type": "string", "format": "date-time" }
-        "per": { "description": "individuals also counts the identities that have arrived together with a user's. Only Capline's identity-match does that. Default: each identity by itself.", "type": "string" }
+        "per": { "description": "individuals also counts the identities that have arrived together with a user's. Only Capline's identity-match does that. Default: each identity by itself.", "type": "string", "enum": ["individuals", "devices", "cookies", "accounts"] }
         "strict": { "description": "Offer no more packages than impressions are left. Only Capline's identity-match does that, and it costs some delivery.", "type": "boolean" }
         "active": { "description": "False switches the policy off. Its impressions are still counted.", "type": "boolean", "default": true }
     Package:

@@ -11,6 +11,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"sync"
@@ -71,7 +72,7 @@ type Request struct {
 }
 
 // Offer returns those of the request's packages that may be offered, in their order.
-// After an error it returns those that need neither logs nor holds.
+// After an error it returns those that could be decided without what has failed.
 func (o *Offerer) Offer(ctx context.Context, snapshot *catalog.Snapshot, r Request) ([]catalog.Ref, error) {
 	counted := o.counted.among(snapshot, r.Packages)
 	if len(counted) == 0 {
@@ -115,21 +116,22 @@ type limit struct {
 	keys []identity.Key
 }
 
-var errUnreadable = errors.New("an exposure log that the request needs cannot be read")
+var errUnreadable = errors.New("one that the request needs is damaged")
 
 func (o *Offerer) choose(ctx context.Context, snapshot *catalog.Snapshot, r Request, counted []candidate) ([]candidate, error) {
 	// Taken before the logs are read: a hold that ends later may have pixels that they lack.
 	now := o.logs.Now()
 	limits, person, err := o.count(ctx, snapshot, r.Identities, counted, now)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("exposure logs: %w", err)
 	}
 	counted = slices.DeleteFunc(slices.Clone(counted), func(c candidate) bool {
 		return slices.ContainsFunc(c.labels, func(label policy.Label) bool { return limits[label].Left(0) == 0 })
 	})
-	if !slices.ContainsFunc(counted, func(c candidate) bool {
+	isStrict := func(c candidate) bool {
 		return slices.ContainsFunc(c.labels, func(label policy.Label) bool { return limits[label].strict })
-	}) {
+	}
+	if !slices.ContainsFunc(counted, isStrict) {
 		return counted, nil
 	}
 	for i := range counted { // Shuffled, so that each is as likely to fit as another.
@@ -137,7 +139,11 @@ func (o *Offerer) choose(ctx context.Context, snapshot *catalog.Snapshot, r Requ
 		counted[i], counted[j] = counted[j], counted[i]
 	}
 	a := answer{Offerer: o, limits: limits, own: r.Identities, person: person, now: now, nonce: logformat.HashNonce(r.Nonce)}
-	return a.chooseAndHold(ctx, counted)
+	chosen, err := a.chooseAndHold(ctx, counted)
+	if err != nil {
+		return slices.DeleteFunc(counted, isStrict), fmt.Errorf("holds: %w", err)
+	}
+	return chosen, nil
 }
 
 // count reads the logs, and returns each label's limit and all identities that any of them covers, the request's first.

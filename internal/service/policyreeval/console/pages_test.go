@@ -123,7 +123,7 @@ func TestOpeningAndSavingAPolicyLosesNoneOfIt(t *testing.T) {
 	d := signIn(t)
 	text := catalogfile.Text{
 		"max_impression_count": "9", "window": "campaign", "suppress": "90s", "time_zone": "Asia/Tokyo",
-		"starts_at": "2027-03-01", "ends_at": "2027-03-20 12:30:15", "active": "false",
+		"starts_at": "2027-03-01", "ends_at": "2027-03-20 12:30:15", "active": "false", "per": "devices", "strict": "true",
 	}
 	must.Get(d.api.PutPolicy(t.Context(), "a:b", must.Get(text.Policy())))
 	d.press("Policies")
@@ -134,6 +134,21 @@ func TestOpeningAndSavingAPolicyLosesNoneOfIt(t *testing.T) {
 	d.fits("editor-campaign")
 	d.press("Save policy")
 	d.see("a:b was already so")
+}
+
+func TestANewPolicyCountsForAPersonAndCanBeMadeStrict(t *testing.T) {
+	d := signIn(t)
+	d.press("Policies")
+	d.press("New policy")
+	d.enter("fcap_key", "a:b")
+	d.enter("max_impression_count", "3"+kb.Enter)
+	d.see("This creates 3 per 1d, for individuals.", "only with Capline's identity-match")
+	d.await(`(document.querySelector("[name=strict]").click(), true)`)
+	d.press("Preview")
+	d.see("This creates 3 per 1d, for individuals, strict.", "Save policy")
+	d.fits("editor-new")
+	d.press("Save policy")
+	d.see("Saved a:b", "3 per 1d, for individuals, strict")
 }
 
 func TestPackagesAreMadeSearchedAndPaged(t *testing.T) {

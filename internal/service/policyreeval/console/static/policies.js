@@ -1,11 +1,12 @@
 // The list of policies, and their form.
 
 import { api } from "./api.js";
-import { checkbox, field, h, input, labelLink, row, select } from "./dom.js";
+import { checkbox, field, h, input, labelLink, row, select, soft } from "./dom.js";
 import { listPage, statusBadge } from "./list.js";
 
 const cooldownUnits = ["seconds", "minutes", "hours", "days", "weeks"];
 const windowUnits = [...cooldownUnits, "months", "campaign"];
+const perChoices = [["individuals", "Person, with linked identities"], ["", "Identity"]];
 const unitMenu = (name, chosen, units) => select(name, chosen, units.map((unit) => [unit, unit]));
 const wholeNumber = (name, value, properties) => input(name, value, { type: "number", min: 1, ...properties });
 const utcInput = (name, time) => input(name, time && new Date(time).toISOString().slice(0, 19), { type: "datetime-local", step: 1 });
@@ -13,6 +14,9 @@ const utcOf = (text) => (text ? new Date(`${text}Z`).toISOString() : undefined);
 
 function fields(policy) {
   const { fcap_key: label, window = { interval: 1, unit: "days" }, suppress, active = true } = policy ?? {};
+  const per = policy ? policy.per ?? "" : "individuals";
+  // AdCP's other values mean the same as none. A policy that has one keeps it.
+  const choices = perChoices.some(([value]) => value === per) ? perChoices : [...perChoices, [per, `Identity (${per})`]];
   const unit = unitMenu("unit", window.unit, windowUnits);
   const length = field("Window", wholeNumber("window", window.interval));
   const flight = row(field("Starts (UTC)", utcInput("starts_at", policy?.starts_at), { wide: true }), field("Ends (UTC)", utcInput("ends_at", policy?.ends_at), { wide: true }));
@@ -30,6 +34,9 @@ function fields(policy) {
       field("Cooldown unit", unitMenu("suppress_unit", suppress?.unit ?? "minutes", cooldownUnits)),
       field("Time zone", input("time_zone", policy?.time_zone, { placeholder: "UTC", list: "zones" }))),
     h("datalist", { id: "zones" }, Intl.supportedValuesOf("timeZone").map((value) => h("option", { value }))),
+    field("Count for each", select("per", per, choices)),
+    checkbox("strict", policy?.strict, "Strict: offer no more packages than impressions are left"),
+    soft("Counting for a person and strict work only with Capline's identity-match. Strict costs delivery, since sellers have fewer packages to choose from."),
     checkbox("active", active, "Active"),
   ];
 }
@@ -38,6 +45,7 @@ function read(values) {
   // What the form leaves empty is undefined, so that it replaces the old value.
   const empty = { max_impression_count: undefined, window: undefined, starts_at: undefined, ends_at: undefined, suppress: undefined };
   const policy = { ...empty, fcap_key: values.fcap_key.trim(), time_zone: values.time_zone.trim() || undefined, active: Boolean(values.active) };
+  Object.assign(policy, { per: values.per || undefined, strict: values.strict ? true : undefined });
   if (values.max_impression_count) {
     const campaign = values.unit === "campaign";
     policy.max_impression_count = Number(values.max_impression_count);
