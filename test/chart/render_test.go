@@ -103,7 +103,7 @@ func TestEachPodGetsOnlyTheSecretsThatItNeeds(t *testing.T) {
 		"exposure-worker": {"cap-valkey-account/password", "valkey-account/password"},
 		"capfire-worker":  {"cap-valkey-account/password", "valkey-account/password"},
 		"policy-reeval":   {"cap-valkey-account/password", "capline/admin-token", "capline/extra-admin-tokens", "valkey-account/password"},
-		"identity-match":  {"cap-valkey-account/password", "capline/extra-match-tokens", "capline/match-token", "capline/tmpx-public-keys.json"},
+		"identity-match":  {"cap-valkey-account/password", "capline/extra-match-tokens", "capline/match-token", "capline/tmpx-public-keys.json", "valkey-account/password"},
 		"topics":          nil,
 		"replay":          {"cap-valkey-account/password", "valkey-account/password"},
 		"doctor":          {"cap-valkey-account/password", "capline/tmpx-keys.json", "valkey-account/password"},

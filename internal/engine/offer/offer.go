@@ -82,6 +82,11 @@ func (o *Offerer) Offer(ctx context.Context, snapshot *catalog.Snapshot, r Reque
 	return without(r.Packages, counted, chosen), err
 }
 
+// Counts reports whether any of one seller's packages needs logs or holds.
+func (o *Offerer) Counts(snapshot *catalog.Snapshot, packages []catalog.Ref) bool {
+	return len(o.counted.among(snapshot, packages)) > 0
+}
+
 // Uncounted returns those of one seller's packages that need neither logs nor holds.
 func (o *Offerer) Uncounted(snapshot *catalog.Snapshot, packages []catalog.Ref) []catalog.Ref {
 	return without(packages, o.counted.among(snapshot, packages), nil)

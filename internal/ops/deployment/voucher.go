@@ -22,11 +22,13 @@ const (
 	serversInterval = 500 * time.Millisecond
 )
 
-// Voucher tells Identity Match whether cap state can be relied on. It needs only the store of cap state.
+// Voucher tells Identity Match whether cap state, or the logs, can be relied on. It needs only that one store.
 type Voucher struct {
 	kafka *kafka.Cluster
-	caps  *Store
+	store *Store
 	log   *zap.Logger
+	// accept takes each record that shows no loss, and reports whether the store then lacks nothing.
+	accept func(*Record) bool
 
 	vouches atomic.Bool
 	// survey is the last one, or nil after a failure. surveyed is when the servers were last asked.
@@ -36,18 +38,42 @@ type Voucher struct {
 	recorded bool
 }
 
-// NewVoucher returns a voucher that has looked once. metrics may be nil.
+// NewVoucher returns a voucher of cap state that has looked once. metrics may be nil.
 func NewVoucher(ctx context.Context, cluster *kafka.Cluster, caps store.Sharded, log *zap.Logger, metrics prometheus.Registerer) (*Voucher, error) {
-	v := &Voucher{kafka: cluster, caps: NewStore(caps, prefixOf(cluster)), log: log}
+	v := &Voucher{kafka: cluster, store: NewStore(caps, prefixOf(cluster)), log: log.With(zap.String("holds", "caps"))}
+	v.accept = func(r *Record) bool { return r.Restore == nil || !r.Restore.Withhold }
 	promauto.With(metrics).NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "capline_match_caps_in_doubt", Help: "1 while cap state may lack caps, because it is lost, being restored or unreadable.",
 	}, func() float64 { return oneIf(!v.Vouches()) })
-	vouches, err := v.look(ctx)
-	v.vouches.Store(vouches)
-	return v, err
+	return v, v.lookFirst(ctx)
 }
 
-// Vouches reports whether cap state lacks nothing, as of the last look. It does not wait.
+// NewLogsVoucher returns a voucher of the logs that has looked once. It
+// calls use with the deployment's settings before it vouches, and when they change.
+func NewLogsVoucher(ctx context.Context, cluster *kafka.Cluster, logs store.Sharded, use func(Settings), log *zap.Logger) (*Voucher, error) {
+	v := &Voucher{kafka: cluster, store: NewStore(logs, prefixOf(cluster)), log: log.With(zap.String("holds", "logs"))}
+	var used Settings
+	v.accept = func(r *Record) bool {
+		if used != r.Settings.Settings {
+			used = r.Settings.Settings
+			use(used)
+		}
+		// The windows alone are not enough: an older impression may be what links two identities.
+		return !r.Restore.MendsLoss() || !r.Restore.Count || r.Restore.Stage == Sweeping
+	}
+	return v, v.lookFirst(ctx)
+}
+
+func (v *Voucher) lookFirst(ctx context.Context) error {
+	vouches, err := v.look(ctx)
+	v.vouches.Store(vouches)
+	return err
+}
+
+// Doubt takes the voucher's word back until its next look has ended.
+func (v *Voucher) Doubt() { v.vouches.Store(false) }
+
+// Vouches reports whether the store lacks nothing, as of the last look. It does not wait.
 func (v *Voucher) Vouches() bool { return v.vouches.Load() }
 
 func (v *Voucher) look(ctx context.Context) (_ bool, err error) {
@@ -55,13 +81,13 @@ func (v *Voucher) look(ctx context.Context) (_ bool, err error) {
 	defer cancel()
 	afresh := v.survey == nil || time.Since(v.surveyed) >= serversInterval
 	if !afresh {
-		v.survey, err = v.caps.read(ctx, v.survey.Shards)
+		v.survey, err = v.store.read(ctx, v.survey.Shards)
 		// The record may be newer than what is known of the servers.
 		afresh = err == nil && v.survey.Record != nil && v.survey.Loss() != "" && v.survey.Loss() != Emptied && v.Vouches()
 	}
 	if afresh {
 		v.surveyed = time.Now()
-		v.survey, err = v.caps.Survey(ctx)
+		v.survey, err = v.store.Survey(ctx)
 	}
 	if err != nil {
 		return false, err
@@ -70,7 +96,7 @@ func (v *Voucher) look(ctx context.Context) (_ bool, err error) {
 	if v.recorded = v.recorded || record != nil; !v.recorded {
 		return v.neverRecorded(ctx, afresh)
 	}
-	return v.survey.Loss() == "" && (record.Restore == nil || !record.Restore.Withhold), nil
+	return v.survey.Loss() == "" && v.accept(record), nil
 }
 
 // neverRecorded tells a store that has not had a record yet from one that has lost it.
@@ -103,9 +129,9 @@ func (v *Voucher) Run(ctx context.Context) error {
 			return err
 		case v.vouches.Swap(vouches) == vouches:
 		case vouches:
-			v.log.Info("cap state can be relied on again")
+			v.log.Info("the store can be relied on again")
 		default:
-			v.log.Warn("cap state may lack caps", zap.Error(err))
+			v.log.Warn("the store may lack data", zap.Error(err))
 		}
 	}
 	return nil

@@ -21,7 +21,7 @@ func (s *Stack) AddExample(ctx context.Context) error {
 		return nil
 	}
 	daily := func(label policy.Label, most int) catalog.Change {
-		return catalog.Change{Kind: catalog.PutPolicy, Label: label, Policy: policy.Policy{Window: policy.Window{Interval: 1, Unit: policy.Days}, Max: most}}
+		return catalog.Change{Kind: catalog.PutPolicy, Label: label, Policy: policy.Policy{Window: policy.Window{Interval: 1, Unit: policy.Days}, Max: most, Per: policy.Individuals}}
 	}
 	labelled := func(ref catalog.Ref, label policy.Label) catalog.Change {
 		return catalog.Change{Kind: catalog.PutPackage, Package: catalog.Package{Ref: ref, Labels: []policy.Label{label}}}

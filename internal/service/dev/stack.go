@@ -58,10 +58,11 @@ type Stack struct {
 	// InMemory says that the logs are in this process, and not in a Valkey.
 	InMemory bool
 
-	voucher *deployment.Voucher
-	given   func(variable string) string
-	closers []func()
-	stop    context.CancelFunc
+	voucher   *deployment.Voucher
+	logsWatch *identitymatch.LogsWatch
+	given     func(variable string) string
+	closers   []func()
+	stop      context.CancelFunc
 	// done is closed when the services have stopped, and err is then why.
 	done chan struct{}
 	err  error
@@ -193,7 +194,9 @@ func (s *Stack) services(ctx context.Context, ports Ports, metrics prometheus.Ga
 	}
 	edge, ingestErr := ingest.New(ingestConfig, listeners[PixelURL], s.Kafka, s.Log, s.Metrics)
 	matchConfig.Tallies = s.Tallies
-	matcher, matchErr := identitymatch.New(matchConfig, listeners[MatchURL], s.Catalog, s.Caps, s.Log, s.Metrics)
+	s.logsWatch = identitymatch.WatchLogs(identitymatch.Opened(s.LogStore), s.Kafka, s.Logs.Retention(), s.Log)
+	counting := identitymatch.Counting{Logs: s.logsWatch, Holds: s.CapStore}
+	matcher, matchErr := identitymatch.New(matchConfig, listeners[MatchURL], s.Catalog, s.Caps, counting, s.Log, s.Metrics)
 	reeval.Admin.Traffic.Local = metrics
 	management, reevalErr := reeval.Services(s.Backends, listeners[AdminURL])
 	worker, workerErr := exposureworker.New(s.Backends)
@@ -202,7 +205,7 @@ func (s *Stack) services(ctx context.Context, ports Ports, metrics prometheus.Ga
 		return nil, err
 	}
 	matcher.Vouches = func() bool { return s.voucher.Vouches() }
-	return slices.Concat(management, worker, writer, []app.Service{edge, matcher}), nil
+	return slices.Concat(management, worker, writer, []app.Service{edge, matcher, s.logsWatch}), nil
 }
 
 // serve starts the services and waits until they are ready, and have restored a store that was empty.
@@ -213,7 +216,7 @@ func (s *Stack) serve(ctx context.Context, rt *app.Runtime, services []app.Servi
 		defer close(s.done)
 		s.err = rt.Serve(running, services...)
 	}()
-	for rt.Ready() != nil || s.Deployment.Latest().Restore() != nil || !s.voucher.Vouches() {
+	for rt.Ready() != nil || s.Deployment.Latest().Restore() != nil || !s.voucher.Vouches() || s.logsWatch.Check() != nil {
 		select {
 		case <-s.done:
 			return errors.New("a service stopped while starting")

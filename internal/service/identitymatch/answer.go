@@ -8,15 +8,17 @@ import (
 	"slices"
 	"time"
 
+	"example.com/capline/internal/engine/offer"
 	"example.com/capline/internal/support/trustedmatch"
 	"example.com/capline/pkg/catalog"
+	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/seller"
 	"example.com/capline/pkg/tmpx"
 )
 
-// answer evaluates a request afresh, also when it repeats a request_id. It
-// changes no state, and a remembered "eligible" would outlive a cap.
+// answer evaluates a request afresh, also when it repeats a request_id. A
+// remembered "eligible" would outlive a cap.
 func (s *Service) answer(ctx context.Context, r *trustedmatch.Request) (*trustedmatch.Response, error) {
 	url, err := seller.Parse(r.Seller)
 	if err != nil {
@@ -34,13 +36,22 @@ func (s *Service) answer(ctx context.Context, r *trustedmatch.Request) (*trusted
 	if s.Vouches != nil && !s.Vouches() && !s.config.ServeWhileRestoring {
 		packages = withoutPolicy(snapshot, packages)
 	}
-	eligible, err := s.uncapped(ctx, user.keys, packages)
+	packages, err = s.uncapped(ctx, user.keys, packages)
 	if err != nil {
 		return nil, err
 	}
-	chunks, err := s.seal(user.tokens, func(t identity.Type) { s.countUnusable(snapshot, url, t, noRoom) })
+	// Sealing comes first, so that an answer that fails holds nothing.
+	plain := tmpx.NewPlaintext(time.Now(), s.config.Country)
+	chunks, err := s.seal(plain, user.tokens, func(t identity.Type) { s.countUnusable(snapshot, url, t, noRoom) })
 	if err != nil {
 		return nil, err
+	}
+	if snapshot.CountsWhenAsked() {
+		packages = s.offerable(ctx, snapshot, offer.Request{Identities: user.keys, Packages: packages, Nonce: event.NewNonce(plain.Nonce)})
+	}
+	eligible := make([]catalog.PackageID, len(packages))
+	for i, p := range packages {
+		eligible[i] = p.ID
 	}
 	return &trustedmatch.Response{
 		Type: trustedmatch.ResponseType, Status: "completed", RequestID: r.RequestID,
@@ -76,29 +87,31 @@ func (s *Service) check(r *trustedmatch.Request) error {
 const readTimeout = time.Second
 
 // uncapped lists the packages for which none of the identities has an entry.
-func (s *Service) uncapped(ctx context.Context, keys []identity.Key, packages []catalog.Ref) ([]catalog.PackageID, error) {
+func (s *Service) uncapped(ctx context.Context, keys []identity.Key, packages []catalog.Ref) ([]catalog.Ref, error) {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	capped, err := s.caps.AnyCapped(ctx, keys, packages)
 	if err != nil {
 		return nil, fmt.Errorf("reading cap state: %w", err)
 	}
-	ids := make([]catalog.PackageID, 0, len(packages))
+	if !slices.Contains(capped, true) {
+		return packages, nil
+	}
+	free := make([]catalog.Ref, 0, len(packages))
 	for i, p := range packages {
 		if !capped[i] {
-			ids = append(ids, p.ID)
+			free = append(free, p)
 		}
 	}
-	return ids, nil
+	return free, nil
 }
 
 // seal puts as many of the tokens as fit into the provider's slots, and passes the others' types to leftOut.
-func (s *Service) seal(tokens []identity.Token, leftOut func(identity.Type)) ([]trustedmatch.Chunk, error) {
+func (s *Service) seal(plain tmpx.Plaintext, tokens []identity.Token, leftOut func(identity.Type)) ([]trustedmatch.Chunk, error) {
 	if len(tokens) == 0 {
 		return nil, nil
 	}
-	now := time.Now()
-	key, plain := s.keys.Keys().SealingKey(now.Add(-s.config.KeyDelay)), tmpx.NewPlaintext(now, s.config.Country)
+	key := s.keys.Keys().SealingKey(plain.Created.Add(-s.config.KeyDelay))
 	for _, token := range tokens {
 		if plain.Identities = append(plain.Identities, token); key.SealedLength(plain) > len(s.config.Slots)*tmpx.SlotSize {
 			plain.Identities = plain.Identities[:len(plain.Identities)-1] // A smaller one may still fit.

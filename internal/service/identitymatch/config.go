@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"example.com/capline/internal/engine/offer"
 	"example.com/capline/internal/engine/tally"
 	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/tmpx"
@@ -28,6 +29,7 @@ type Config struct {
 	Priority []identity.Type `name:"identity-priority" placeholder:"TYPE" help:"The identity types that go first when not all fit the slots. The rest follow as uid2,euid,rampid,rampid_derived,hashed_email,pairid,maid,id5,publisher_first_party."`
 
 	ServeWindow         time.Duration `name:"serve-window" default:"60s" help:"How long a publisher may serve each eligible package once before it asks again: 1s to 300s."`
+	Hold                time.Duration `name:"hold" placeholder:"DURATION" help:"How long an answer under a strict policy holds what it offered, unless its pixels come: from the serve window to 24h. Default: a minute more than the serve window."`
 	ServeUnidentified   bool          `name:"serve-unidentified" help:"Offer packages that have a policy to requests with no usable identity. No cap holds for those."`
 	ServeWhileRestoring bool          `name:"serve-while-restoring" help:"Offer packages that have a policy while lost cap state is being restored. Capped users may then get them."`
 	RequireConsent      bool          `name:"require-consent" help:"Refuse requests that have no consent object. Always so when the token country is in the EEA, the UK or Switzerland."`
@@ -56,6 +58,7 @@ var slotPattern = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9_]{0,63}$`)
 // normalize fills in the defaults, and names a setting that is wrong.
 func (c *Config) normalize() (err error) {
 	c.ServeWindow = cmp.Or(c.ServeWindow, time.Minute)
+	c.Hold = cmp.Or(c.Hold, c.ServeWindow+holdMargin)
 	c.ProviderURL = strings.TrimRight(strings.TrimSpace(c.ProviderURL), "/")
 	c.Priority = slices.Concat(c.Priority, usualPriority)
 	if len(c.Slots) == 0 {
@@ -74,6 +77,8 @@ func (c *Config) normalize() (err error) {
 		return errors.New("CAPLINE_PROVIDER_URL is not set: routers' signatures cover it")
 	case c.ServeWindow < time.Second || c.ServeWindow > maxServeWindow || c.ServeWindow%time.Second != 0:
 		return errors.New("CAPLINE_SERVE_WINDOW must be whole seconds, from 1s to 300s")
+	case c.Hold < c.ServeWindow || c.Hold > offer.MaxHold:
+		return errors.New("CAPLINE_HOLD must be from CAPLINE_SERVE_WINDOW to 24h")
 	case c.KeyDelay < 0:
 		return errors.New("CAPLINE_TMPX_KEY_DELAY must not be negative")
 	case len(c.Slots) > maxSlots || slices.ContainsFunc(c.Slots, badSlot) || len(c.Slots) == maxSlots && c.Slots[0] == c.Slots[1]:

@@ -45,11 +45,11 @@ const (
 
 var keys = must.Get(tmpx.NewKeySet(must.Get(tmpx.GenerateKey("old", time.Now().Add(-time.Hour))), must.Get(tmpx.GenerateKey("new", time.Now()))))
 
-// flakyStore counts its round trips, and fails them when it is down.
+// flakyStore counts its round trips, and fails them when it is down, and its writes when it is full.
 type flakyStore struct {
 	*store.Memory
-	down  atomic.Bool
-	reads atomic.Int64
+	down, full atomic.Bool
+	reads      atomic.Int64
 }
 
 func (s *flakyStore) Expiries(ctx context.Context, lookups []store.Lookup) ([][]int64, error) {
@@ -67,6 +67,7 @@ type provider struct {
 	service  *identitymatch.Service
 	client   *http.Client
 	store    *flakyStore
+	logs     *flakyLogs
 	metrics  *prometheus.Registry
 	snapshot atomic.Pointer[catalog.Snapshot]
 }
@@ -91,13 +92,14 @@ func writeFile(t testing.TB, text []byte) string {
 
 func start(t testing.TB, config identitymatch.Config) *provider {
 	p := &provider{t: t, metrics: prometheus.NewRegistry(), client: &http.Client{Transport: &http.Transport{}}, store: &flakyStore{Memory: store.NewMemory(time.Now)}}
+	p.logs = &flakyLogs{Memory: store.NewMemory(time.Now)}
 	p.register(ads, policy.Active, "a", "b")
 	p.register(ads, policy.Paused, "paused")
 	p.register(other, policy.Active, "a", "c")
 
 	listener := must.Get(net.Listen("tcp", "127.0.0.1:0"))
 	config.Token, config.Keys = cmp.Or(config.Token, bearer[len("Bearer "):]), writeFile(t, must.Get(json.Marshal(keys.ForIdentityAgent())))
-	p.url, p.service = "http://"+listener.Addr().String(), must.Get(identitymatch.New(config, listener, p, capstate.New(p.store), zap.NewNop(), p.metrics))
+	p.url, p.service = "http://"+listener.Addr().String(), must.Get(identitymatch.New(config, listener, p, capstate.New(p.store), identitymatch.Counting{Logs: p.logs, Holds: p.store}, zap.NewNop(), p.metrics))
 	done := make(chan error)
 	go func() { done <- p.service.Run(t.Context()) }()
 	t.Cleanup(func() {

@@ -1,6 +1,6 @@
 // Package identitymatch is an Identity Match provider for AdCP's Trusted Match. It
-// answers which packages a user is eligible for, from the catalog and cap state,
-// and seals the user's identities into a TMPX token. Audiences are not its job.
+// answers which packages a user is eligible for, from the catalog, cap state and, for
+// some policies, the exposure logs. It seals the user's identities into a TMPX token. Audiences are not its job.
 package identitymatch
 
 import (
@@ -15,6 +15,7 @@ import (
 	"go.uber.org/zap"
 	"golang.org/x/time/rate"
 
+	"example.com/capline/internal/engine/offer"
 	"example.com/capline/internal/support/bearer"
 	"example.com/capline/internal/support/httpserve"
 	"example.com/capline/internal/support/reload"
@@ -42,17 +43,20 @@ type Service struct {
 	routers  *reload.File[routerKeys] // nil when signatures are not accepted
 
 	candidates candidates
+	logs       LogSource
+	offerer    *offer.Offerer
 
 	log *zap.Logger
-	// outages keeps an outage from being logged once for each request.
-	outages  rate.Sometimes
-	requests *prometheus.CounterVec
-	unusable *prometheus.CounterVec
-	duration prometheus.Observer
+	// These keep an outage from being logged once for each request.
+	outages, withholdings rate.Sometimes
+	requests              *prometheus.CounterVec
+	unusable              *prometheus.CounterVec
+	uncounted             prometheus.Counter
+	duration              prometheus.Observer
 }
 
 // New checks the settings and reads the keys. Run serves on ln, and closes it.
-func New(config Config, ln net.Listener, catalog Catalog, caps *capstate.State, log *zap.Logger, metrics prometheus.Registerer) (*Service, error) {
+func New(config Config, ln net.Listener, catalog Catalog, caps *capstate.State, counting Counting, log *zap.Logger, metrics prometheus.Registerer) (*Service, error) {
 	if err := config.normalize(); err != nil {
 		return nil, err
 	}
@@ -63,7 +67,12 @@ func New(config Config, ln net.Listener, catalog Catalog, caps *capstate.State, 
 	s := &Service{
 		config: config, listener: ln, catalog: catalog, caps: caps, keys: keys,
 		tokens: bearer.New(append([]string{config.Token}, config.ExtraTokens...)...),
-		log:    log, outages: rate.Sometimes{Interval: 10 * time.Second},
+		log:    log, outages: rate.Sometimes{Interval: 10 * time.Second}, withholdings: rate.Sometimes{Interval: time.Minute},
+		logs: counting.Logs, offerer: offer.New(offer.Config{Hold: config.Hold}, counting.Logs.Logs(), counting.Holds),
+		uncounted: promauto.With(metrics).NewCounter(prometheus.CounterOpts{
+			Name: "capline_match_uncounted_answers_total",
+			Help: "Answers that withheld packages under per or strict, because logs or holds could not be used.",
+		}),
 		requests: promauto.With(metrics).NewCounterVec(prometheus.CounterOpts{
 			Name: "capline_match_requests_total", Help: "Requests by result: ok, invalid_request, unauthorized, malformed or unavailable.",
 		}, []string{"result"}),

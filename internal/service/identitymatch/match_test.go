@@ -143,11 +143,12 @@ func TestWrongSettingIsNamed(t *testing.T) {
 		"CAPLINE_MATCH_TOKEN":   {Token: "\n"},
 		"CAPLINE_PROVIDER_URL":  {RouterKeys: "routers.json"},
 		"CAPLINE_SERVE_WINDOW":  {Token: "t", ServeWindow: time.Hour},
+		"CAPLINE_HOLD":          {Token: "t", Hold: time.Second},
 		"CAPLINE_TMPX_SLOTS":    {Token: "t", Slots: []string{"a", "a"}},
 		"CAPLINE_TOKEN_COUNTRY": {Token: "t", Country: "USA"},
 		"CAPLINE_TMPX_KEYS":     {Token: "t"},
 	} {
-		if _, err := identitymatch.New(config, nil, nil, nil, zap.NewNop(), nil); err == nil || !strings.Contains(err.Error(), name) {
+		if _, err := identitymatch.New(config, nil, nil, nil, identitymatch.Counting{}, zap.NewNop(), nil); err == nil || !strings.Contains(err.Error(), name) {
 			t.Errorf("got %v, want %s", err, name)
 		}
 	}

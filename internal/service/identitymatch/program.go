@@ -10,6 +10,7 @@ import (
 	"example.com/capline/internal/service/backends"
 	"example.com/capline/internal/service/settings"
 	"example.com/capline/pkg/capstate"
+	"example.com/capline/pkg/store"
 )
 
 // Command is cmd/identity-match.
@@ -54,7 +55,8 @@ func (p *Program) Run(ctx context.Context, rt *app.Runtime) error {
 	defer listener.Close()
 	p.Match.Tallies = tally.NewRecorder(caps, p.History.Retention, rt.Log)
 	defer p.Match.Tallies.Close()
-	service, err := New(p.Match, listener, feed, capstate.New(caps), rt.Log, rt.Metrics)
+	logs := WatchLogs(p.logsOpener(caps), cluster, p.History.Retention, rt.Log)
+	service, err := New(p.Match, listener, feed, capstate.New(caps), Counting{Logs: logs, Holds: caps}, rt.Log, rt.Metrics)
 	if err != nil {
 		return err
 	}
@@ -63,5 +65,22 @@ func (p *Program) Run(ctx context.Context, rt *app.Runtime) error {
 		return err
 	}
 	service.Vouches = voucher.Vouches
-	return rt.Serve(ctx, service, voucher, kafka.TopicWatch{Cluster: cluster})
+	return rt.Serve(ctx, service, voucher, logs, kafka.TopicWatch{Cluster: cluster})
+}
+
+// logsOpener returns nil if the settings name only the store of cap state.
+func (p *Program) logsOpener(caps store.Sharded) OpenStore {
+	switch {
+	case p.Stores.URL == "":
+		return nil
+	case p.Stores.CapURL == "" || p.Stores.CapURL == p.Stores.URL:
+		return Opened(caps)
+	}
+	return func(ctx context.Context) (store.Sharded, func(), error) {
+		logs, err := p.Stores.OpenLogs(ctx)
+		if err != nil {
+			return nil, nil, err
+		}
+		return logs, logs.Close, nil
+	}
 }

@@ -24,7 +24,7 @@ services:
     port: 8082
     peers: matchFrom
     optional: true
-    needs: [retention, capValkey, publicKeys, matchToken]
+    needs: [retention, valkey, capValkey, publicKeys, matchToken]
 jobs:
   topicsJob:
     name: topics

@@ -12,11 +12,10 @@ Takes (list $ workload).
 {{- include "capline.kafkaSettings" (list $s $.Values.kafka $w) -}}
 
 {{- $_ := required "valkey.url is required: the Valkey for exposure logs, such as valkey://valkey:6379" $.Values.valkey.url -}}
-{{- $separate := and (has "capValkey" $w.needs) $.Values.capValkey.url -}}
-{{- if $separate -}}
+{{- if and (has "capValkey" $w.needs) $.Values.capValkey.url -}}
 {{- include "capline.valkeySettings" (list $s $.Values.capValkey "capValkey" "CAPLINE_CAP_VALKEY") -}}
 {{- end -}}
-{{- if or (has "valkey" $w.needs) (and (has "capValkey" $w.needs) (not $separate)) -}}
+{{- if has "valkey" $w.needs -}}
 {{- include "capline.valkeySettings" (list $s $.Values.valkey "valkey" "CAPLINE_VALKEY") -}}
 {{- end -}}
 

@@ -16,6 +16,7 @@ import (
 	"example.com/capline/pkg/adminclient"
 	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
+	"example.com/capline/pkg/identity"
 )
 
 // pipeline is the API of a whole stack with the example catalog.
@@ -89,12 +90,19 @@ func TestAnAuditFindsWhatARepairMends(t *testing.T) {
 	if err := p.stack.Caps.DeleteCap(t.Context(), key, []catalog.Ref{dev.Package42}); err != nil {
 		t.Fatal(err)
 	}
+	// Identity Match would not show it: the example's policy has it count the logs too.
+	expectEntry := func(want bool) {
+		t.Helper()
+		if got := must.Get(p.stack.Caps.AnyCapped(t.Context(), []identity.Key{key}, []catalog.Ref{dev.Package42}))[0]; got != want {
+			t.Errorf("abc has an entry: %v", got)
+		}
+	}
 	p.expect("POST /v1/audit", "", 200, `"users_done":2,"users_total":2,"entries_raised":1,"entries_lowered":0`)
-	p.expectEligible("abc", true)
+	expectEntry(false)
 
 	p.expect("POST /v1/repair", "", 200, `"revision":6`)
 	must.Get(p.AwaitSweep(t.Context(), 6, nil))
-	p.expectEligible("abc", false)
+	expectEntry(true)
 	if found := must.Get(p.Audit(t.Context(), nil)); found.Done != 2 || found.Changed() != 0 {
 		t.Errorf("after the repair: %+v", found)
 	}
