@@ -75,7 +75,7 @@ func compareRows(a, b row) int {
 
 // sameImpression reports whether two records agree in all but their sets.
 func (r *Record) sameImpression(other *Record) bool {
-	return [RecordSize - 2]byte(r[2:]) == [RecordSize - 2]byte(other[2:])
+	return r.At() == other.At() && r.id() == other.id() && r.Package() == other.Package() && r.nonce() == other.nonce()
 }
 
 // asRecords views bytes as records, without a copy. A record is bytes, so any address suits it.
