@@ -4,7 +4,7 @@
 #
 #   scripts/install-tools.sh kafka valkey     # no names: all of them
 #
-# Needs Go; Java 17 and Maven for kafka; micromamba for valkey, kubernetes and clients;
+# Needs Go; Java 17 and Maven for kafka; micromamba for valkey, kvrocks, kubernetes and clients;
 # pip for adcp. browser is the exception: as root, it installs Debian's chromium system-wide.
 set -euo pipefail
 
@@ -35,6 +35,10 @@ install_kafka() {
 
 install_valkey() {
 	conda "$1" "valkey-server valkey-cli" valkey-server=9.1
+}
+
+install_kvrocks() {
+	conda "$1" kvrocks kvrocks=2.14
 }
 
 install_kubernetes() {
@@ -77,7 +81,7 @@ install_lint() {
 	ln -sf "$1/golangci-lint" "$tools/bin/"
 }
 
-[ $# -gt 0 ] || set -- kafka valkey kubernetes clients browser adcp lint
+[ $# -gt 0 ] || set -- kafka valkey kvrocks kubernetes clients browser adcp lint
 mkdir -p "$tools/bin"
 for name; do
 	declare -F "install_$name" >/dev/null || { echo "install-tools: there is no tool called $name" >&2; exit 2; }

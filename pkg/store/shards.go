@@ -59,13 +59,17 @@ func (v *Valkey) Shards(ctx context.Context) ([]Shard, error) {
 	for i, s := range primaries {
 		policy := s.Info["maxmemory_policy"]
 		// A promotion sets the second replication id. The first also changes when a first replica joins.
+		id := s.Info["run_id"] + s.Info["master_replid2"] + s.Info["process_id"]
+		if v.kvrocks {
+			id = v.kvrocksProcess(s)
+		}
 		shards[i] = Shard{
-			Address: s.Address, ID: strconv.FormatUint(xxh3.HashString(s.Info["run_id"]+s.Info["master_replid2"]+s.Info["process_id"]), 16),
+			Address: s.Address, ID: strconv.FormatUint(xxh3.HashString(id), 16),
 			Evicted: int64(s.Number("evicted_keys")), MayEvict: policy != "" && policy != "noeviction",
 			FirstSlot: int(s.slots.TrailingZeroBits()), Slots: xxh3.Hash(s.slots.Bytes()),
 		}
 		if s.Info["run_id"] == "" {
-			shards[i].Started = int64(s.Number("server_time_usec")/1e6 - s.Number("uptime_in_seconds"))
+			shards[i].Started = s.started()
 		}
 	}
 	slices.SortFunc(shards, func(a, b Shard) int { return a.FirstSlot - b.FirstSlot })

@@ -10,10 +10,11 @@ import (
 	"github.com/valkey-io/valkey-go"
 )
 
-// Valkey is a Store on a Valkey 9 server or cluster. It reads only from primaries.
+// Valkey is a Store on a server or cluster of Valkey 9, or of Apache Kvrocks. It reads only from primaries.
 type Valkey struct {
 	client   valkey.Client
 	cluster  bool
+	kvrocks  bool
 	demotion *demotionWatch
 }
 
@@ -32,14 +33,30 @@ func Dial(url string, security Security) (*Valkey, error) {
 	// A cluster's topology is otherwise refreshed only by a command that fails.
 	option.ClusterOption.ShardsRefreshInterval = 5 * time.Second
 	demotion := newDemotionWatch(&option)
-	client, err := valkey.NewClient(option)
+	client, kvrocks, err := connect(option)
 	if err != nil {
 		return nil, fmt.Errorf("does not lead to a Valkey that answers: %w", err)
 	}
 	if client.Mode() == valkey.ClientModeStandalone {
 		go demotion.run(client)
 	}
-	return &Valkey{client: client, cluster: client.Mode() == valkey.ClientModeCluster, demotion: demotion}, nil
+	return &Valkey{client: client, cluster: client.Mode() == valkey.ClientModeCluster, kvrocks: kvrocks, demotion: demotion}, nil
+}
+
+// connect makes the client twice for Kvrocks, because the number of connections is fixed before the first one.
+func connect(option valkey.ClientOption) (client valkey.Client, kvrocks bool, err error) {
+	if client, err = valkey.NewClient(option); err != nil {
+		return nil, false, err
+	}
+	if kvrocks, err = leadsToKvrocks(client); err == nil && !kvrocks {
+		return client, false, nil
+	}
+	if client.Close(); err != nil {
+		return nil, false, err
+	}
+	option.PipelineMultiplex = kvrocksMultiplex
+	client, err = valkey.NewClient(option)
+	return client, true, err
 }
 
 // Open connects as Dial does, and refuses a server that fails Check. An error

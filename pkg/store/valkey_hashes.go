@@ -19,6 +19,9 @@ const fieldsPerGroup = 1000
 
 // WriteHashes implements Store.
 func (v *Valkey) WriteHashes(ctx context.Context, writes []HashWrite) error {
+	if v.kvrocks {
+		return ErrNoExpiringFields
+	}
 	return writeFenced(ctx, v, hashesScript, "hash", writes)
 }
 

@@ -16,10 +16,14 @@ func (v *Valkey) Push(ctx context.Context, pushes []Push) error {
 		if i%2 == 0 {
 			return v.client.B().Rpush().Key(p.Name).Element(p.Items...).Build()
 		}
+		if v.kvrocks { // A look costs a fifth of a write there.
+			return v.client.B().Expiretime().Key(p.Name).Build()
+		}
 		return v.expire(p)
 	}, func(i int, r valkey.ValkeyResult) error {
 		n, err := r.AsInt64()
-		if i%2 == 1 && n == 0 { // A cluster's redirect has reordered the two.
+		// Valkey answers 0 when a cluster's redirect has reordered the two.
+		if i%2 == 1 && (n == 0 || v.kvrocks && n != pushes[i/2].ExpireAt) {
 			unexpired = append(unexpired, pushes[i/2])
 		}
 		return err

@@ -14,7 +14,7 @@ import (
 	"github.com/zeebo/xxh3"
 )
 
-// Server is one Valkey server, as its INFO describes it.
+// Server is one Valkey or Kvrocks server, as its INFO describes it.
 type Server struct {
 	Address string
 	Info    map[string]string
@@ -31,6 +31,9 @@ func (s Server) Number(field string) float64 {
 
 // Check says why Capline must not use the server, if it must not.
 func (s Server) Check() error {
+	if s.IsKvrocks() {
+		return s.checkKvrocks()
+	}
 	version := s.Info["valkey_version"]
 	major, _, _ := strings.Cut(version, ".")
 	if n, err := strconv.Atoi(major); err != nil || n < 9 {
@@ -48,7 +51,7 @@ func (s Server) Check() error {
 
 // Primaries describes each server that takes writes, by address. It fails unless they serve every key.
 func (v *Valkey) Primaries(ctx context.Context) ([]Server, error) {
-	return v.primaries(ctx, "server", "memory", "replication", "persistence")
+	return v.primaries(ctx, "server", "memory", "replication", "persistence", "keyspace")
 }
 
 // primaries asks all nodes at once, and returns as soon as every slot's primary
@@ -147,16 +150,25 @@ func ownSlots(nodes string) *big.Int {
 	return slots
 }
 
+// started is when the server started, in Unix seconds. Once in a long while it is a second early.
+func (s Server) started() int64 {
+	return int64(s.Number("server_time_usec")/1e6) - int64(s.Number("uptime_in_seconds"))
+}
+
 // Lineage is a hash of the primaries' replication ids. A server takes a new
 // one when it restarts or is promoted.
 func (v *Valkey) Lineage(ctx context.Context) (string, error) {
-	primaries, err := v.primaries(ctx, "replication")
+	primaries, err := v.primaries(ctx, "server", "memory", "replication")
 	if err != nil {
 		return "", err
 	}
 	var ids []string
 	for _, server := range primaries {
-		ids = append(ids, server.Info["master_replid"])
+		id := server.Info["master_replid"]
+		if v.kvrocks {
+			id = fmt.Sprint(v.kvrocksProcess(server), " ", server.started())
+		}
+		ids = append(ids, id)
 	}
 	slices.Sort(ids)
 	return strconv.FormatUint(xxh3.HashString(strings.Join(slices.Compact(ids), ",")), 16), nil

@@ -15,6 +15,13 @@ const keysPerCommand = 256
 
 // Get implements Store.
 func (v *Valkey) Get(ctx context.Context, names []string) ([][]byte, error) {
+	if v.kvrocks {
+		return v.getSideBySide(ctx, names)
+	}
+	return v.get(ctx, names)
+}
+
+func (v *Valkey) get(ctx context.Context, names []string) ([][]byte, error) {
 	if v.cluster { // MGET cannot cross slots.
 		return collect(ctx, v, names,
 			func(name string) valkey.Completed { return v.client.B().Get().Key(name).Build() },
@@ -61,7 +68,7 @@ func (v *Valkey) Put(ctx context.Context, name string, value []byte, expireAt in
 //go:embed update.lua
 var updateSource string
 
-var updateScript = newScript(updateSource)
+var updateScript = newScript("local server = redis\n" + updateSource) // Kvrocks has only that name.
 
 // swapsPerTransaction keeps a transaction, during which the server does nothing else, to about 2 ms.
 const swapsPerTransaction = 2048
@@ -83,13 +90,14 @@ func (v *Valkey) Update(ctx context.Context, updates []Update) ([]bool, error) {
 	var last []int
 	if !v.cluster {
 		split := max(0, len(swaps)-swapsPerTransaction)
+		if v.kvrocks {
+			split = max(0, len(swaps)-kvrocksSwapsPerTransaction)
+		}
 		swaps, last = swaps[:split], swaps[split:]
 	}
-	err := v.each(ctx, len(swaps), func(i int) valkey.Completed { return v.swap(&updates[swaps[i]]) }, func(i int, r valkey.ValkeyResult) error {
-		return orScript(r.Error(), &updates[swaps[i]], &calls)
-	})
+	lost, err := v.swapAll(ctx, updates, swaps)
 	if err == nil {
-		err = v.run(ctx, updateScript, calls)
+		err = v.run(ctx, updateScript, append(calls, lost...))
 	}
 	if err == nil {
 		calls, err = v.swapTogether(ctx, updates, last)
@@ -104,7 +112,31 @@ func (v *Valkey) Update(ctx context.Context, updates []Update) ([]bool, error) {
 	return exact, v.run(ctx, updateScript, calls)
 }
 
+// swapAll swaps some of the updates, and returns calls for those that lost a race.
+func (v *Valkey) swapAll(ctx context.Context, updates []Update, chosen []int) (calls []scriptCall, err error) {
+	if v.kvrocks && !v.cluster { // A transaction is one write to its disk, which saves a third of the time.
+		for some := range slices.Chunk(chosen, kvrocksSwapsPerTransaction) {
+			lost, err := v.swapTogether(ctx, updates, some)
+			if calls = append(calls, lost...); err != nil {
+				return nil, err
+			}
+		}
+		return calls, nil
+	}
+	err = v.each(ctx, len(chosen), func(i int) valkey.Completed { return v.swap(&updates[chosen[i]]) }, func(i int, r valkey.ValkeyResult) error {
+		if err := r.NonValkeyError(); err != nil {
+			return err
+		}
+		outcome, _ := r.ToMessage() // It carries its own error.
+		return orScript(&outcome, &updates[chosen[i]], &calls)
+	})
+	return calls, err
+}
+
 func (v *Valkey) swap(u *Update) valkey.Completed {
+	if v.kvrocks && len(u.Old) > 0 {
+		return v.compareAndSwap(u)
+	}
 	set := v.client.B().Set().Key(u.Name).Value(valkey.BinaryString(u.New))
 	if len(u.Old) == 0 {
 		return set.Nx().ExatTimestamp(u.ExpireAt).Build()
@@ -113,12 +145,17 @@ func (v *Valkey) swap(u *Update) valkey.Completed {
 }
 
 // orScript takes a swap's outcome. If another writer came first, it leaves the update to the script.
-func orScript(outcome error, u *Update, calls *[]scriptCall) error {
-	if valkey.IsValkeyNil(outcome) {
+func orScript(outcome *valkey.ValkeyMessage, u *Update, calls *[]scriptCall) error {
+	lost := outcome.IsNil()
+	if outcome.IsInt64() {
+		n, _ := outcome.ToInt64()
+		lost = n != 1
+	}
+	if lost {
 		*calls = append(*calls, u.call())
 		return nil
 	}
-	return outcome
+	return outcome.Error()
 }
 
 // swapTogether swaps some of the updates at one instant, and returns calls for those that lost a race.
@@ -140,7 +177,7 @@ func (v *Valkey) swapTogether(ctx context.Context, updates []Update, chosen []in
 		outcomes, err = replies[len(replies)-1].ToArray()
 	}
 	for i := 0; err == nil && i < len(outcomes); i++ {
-		err = orScript(outcomes[i].Error(), &updates[chosen[i]], &calls)
+		err = orScript(&outcomes[i], &updates[chosen[i]], &calls)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("valkey: %w", err)

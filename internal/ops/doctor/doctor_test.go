@@ -86,7 +86,7 @@ func TestEachFaultOfAValkeyComesWithItsRemedy(t *testing.T) {
 		info := map[string]string{"valkey_version": "9.1.1", "maxmemory_policy": "noeviction", "maxmemory": "100", "used_memory": "10", "connected_slaves": "1", "server_time_usec": at(0)}
 		info[c.field] = c.value
 		var r Report
-		examineServer(subject{&r, "Valkey"}, store.Server{Info: info}, now, now.Add(3*time.Second))
+		examineServer(subject{&r, "Valkey"}, store.Server{Info: info}, nil, now, now.Add(3*time.Second))
 		if expect(t, &r, c.status, "Valkey", c.text); len(r.Findings) != 1 {
 			t.Errorf("%s %s gives %+v", c.field, c.value, r.Findings)
 		}
@@ -105,4 +105,27 @@ func TestKeysMustBeReadableByTheirOwnerAlone(t *testing.T) {
 	expect(t, &r, Warning, "TMPX keys", "chmod o-r")
 	r.Keys(servers.WriteFile(t, "keys.json", "{}"))
 	expect(t, &r, Failure, "TMPX keys", "capline keys generate")
+}
+
+func TestKvrocksIsExaminedForItsDiskAndItsSettings(t *testing.T) {
+	for _, c := range []struct {
+		field, value string
+		status       Status
+		text         string
+	}{
+		{"max_db_size", "100", OK, "Kvrocks 2.14.0"},
+		{"kvrocks_version", "2.9.0", Failure, "2.14 or later"},
+		{"used_disk_size", "900", Warning, "90% full"},
+		{"max_db_size", "10", Warning, "80% full"},
+		{"use-rsid-psync", "no", Warning, "use-rsid-psync"},
+		{"rocksdb.write_options.disable_wal", "yes", Warning, "write-ahead log"},
+	} {
+		info := map[string]string{"kvrocks_version": "2.14.0", "disk_capacity": "1000", "used_disk_size": "100", "used_db_size": "8", "connected_slaves": "1"}
+		info[c.field] = c.value
+		var r Report
+		examineServer(subject{&r, "Kvrocks"}, store.Server{Info: info}, func(name string) string { return info[name] }, time.Now(), time.Now())
+		if expect(t, &r, c.status, "Kvrocks", c.text); len(r.Findings) != 1 {
+			t.Errorf("%s %s gives %+v", c.field, c.value, r.Findings)
+		}
+	}
 }

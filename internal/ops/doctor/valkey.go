@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -47,20 +48,43 @@ func (r *Report) Valkey(ctx context.Context, setting, url string, security store
 		s.add(Failure, "%s cannot be used: %v", setting, err)
 		return
 	}
-	client := valkey.Client()
-	if err := client.Do(ctx, client.B().Eval().Script("return 0").Numkeys(0).Build()).Error(); err != nil {
+	client, kind := valkey.Client(), "Valkey"
+	if valkey.IsKvrocks() { // It has no rights that could be missing.
+		kind = "Kvrocks"
+	} else if err := client.Do(ctx, client.B().Eval().Script("return 0").Numkeys(0).Build()).Error(); err != nil {
 		s.add(Failure, "%s cannot run scripts, through which Capline writes: allow its user EVAL and EVALSHA (%v)", setting, err)
 	}
 	for _, server := range primaries {
-		examineServer(subject{r, "Valkey " + server.Address}, server, asked, answered)
+		examineServer(subject{r, kind + " " + server.Address}, server, func(name string) string { return server.Setting(ctx, name) }, asked, answered)
 	}
 }
 
 // examineServer looks at an INFO that the server gave between two times of our clock.
-func examineServer(s subject, server store.Server, asked, answered time.Time) {
+func examineServer(s subject, server store.Server, setting func(name string) string, asked, answered time.Time) {
 	if s.failed(server.Check()) {
 		return
 	}
+	summary := "Kvrocks " + server.Info["kvrocks_version"]
+	if server.IsKvrocks() {
+		examineKvrocks(s, server, setting)
+		used, limit := server.Disk()
+		summary += fmt.Sprintf(", %.1f of %.1f GB of disk used", used/1e9, limit/1e9)
+	} else {
+		examineValkey(s, server)
+		summary = fmt.Sprintf("version %s, %s of %s used", server.Info["valkey_version"], server.Info["used_memory_human"], server.Info["maxmemory_human"])
+	}
+	theirs := time.UnixMicro(int64(server.Number("server_time_usec")))
+	if skew := max(asked.Sub(theirs), theirs.Sub(answered)); skew > skewWarning && server.Info["server_time_usec"] != "" {
+		status := Warning
+		if skew > skewFailure {
+			status = Failure
+		}
+		s.add(status, "its clock is %s from this machine's, so caps lift at the wrong time: run NTP on both", skew.Round(100*time.Millisecond))
+	}
+	s.otherwise("%s, the clocks agree", summary)
+}
+
+func examineValkey(s subject, server store.Server) {
 	used, limit := server.Number("used_memory"), server.Number("maxmemory")
 	switch {
 	case limit == 0:
@@ -75,14 +99,4 @@ func examineServer(s subject, server store.Server, asked, answered time.Time) {
 	if slices.Contains(expiryCrash, version) {
 		s.warn("version %s can crash when a client writes to a hash whose fields have just expired. Capline avoids that, but other writers may not: upgrade it", version)
 	}
-
-	theirs := time.UnixMicro(int64(server.Number("server_time_usec")))
-	if skew := max(asked.Sub(theirs), theirs.Sub(answered)); skew > skewWarning && server.Info["server_time_usec"] != "" {
-		status := Warning
-		if skew > skewFailure {
-			status = Failure
-		}
-		s.add(status, "its clock is %s from this machine's, so caps lift at the wrong time: run NTP on both", skew.Round(100*time.Millisecond))
-	}
-	s.otherwise("version %s, %s of %s used, the clocks agree", version, server.Info["used_memory_human"], server.Info["maxmemory_human"])
 }

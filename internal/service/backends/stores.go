@@ -1,6 +1,7 @@
 package backends
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,7 +35,7 @@ func (s ValkeySecurity) Config() store.Security {
 	return store.Security{Password: s.Password, Files: tlsconfig.Files(s.Files), SentinelUsername: s.SentinelUsername, SentinelPassword: s.SentinelPassword}
 }
 
-func openValkey(ctx context.Context, variable, url string, security ValkeySecurity) (*store.Valkey, error) {
+func (s Stores) open(ctx context.Context, variable, url string, security ValkeySecurity) (*store.Valkey, error) {
 	if url == "" {
 		return nil, errors.New(variable + " is not set: give a URL such as valkey://host:6379")
 	}
@@ -42,12 +43,16 @@ func openValkey(ctx context.Context, variable, url string, security ValkeySecuri
 	if err != nil {
 		return nil, fmt.Errorf("%s %w", variable, err)
 	}
+	if holdsCaps := url == cmp.Or(s.CapURL, s.URL); holdsCaps && valkey.IsKvrocks() && s.CapLayout.Has(capstate.Packages) {
+		valkey.Close()
+		return nil, fmt.Errorf("%s cannot hold cap state by package, because %w: name a Valkey in CAPLINE_CAP_VALKEY_URL, or set CAPLINE_CAP_LAYOUT=labels", variable, store.ErrNoExpiringFields)
+	}
 	return valkey, nil
 }
 
 // OpenLogs connects to the server of the logs.
 func (s Stores) OpenLogs(ctx context.Context) (*store.Valkey, error) {
-	return openValkey(ctx, "CAPLINE_VALKEY_URL", s.URL, s.Security)
+	return s.open(ctx, "CAPLINE_VALKEY_URL", s.URL, s.Security)
 }
 
 // OpenCaps connects to the server of cap state.
@@ -55,5 +60,5 @@ func (s Stores) OpenCaps(ctx context.Context) (*store.Valkey, error) {
 	if s.CapURL == "" {
 		return s.OpenLogs(ctx)
 	}
-	return openValkey(ctx, "CAPLINE_CAP_VALKEY_URL", s.CapURL, s.CapSecurity)
+	return s.open(ctx, "CAPLINE_CAP_VALKEY_URL", s.CapURL, s.CapSecurity)
 }

@@ -45,6 +45,9 @@ func (c *ValkeyCluster) AddNode() *ValkeyServer {
 
 // AddReplica gives a shard a replica, and waits until it could be elected.
 func (c *ValkeyCluster) AddReplica(shard int) *ValkeyServer {
+	if c.controller != nil {
+		return c.controller.addReplica(shard)
+	}
 	replica, primary := c.AddNode(), c.Nodes[shard].id()
 	replica.t.Helper()
 	replica.Do("CLUSTER", "REPLICATE", primary)

@@ -17,11 +17,16 @@ const (
 // ValkeyCluster is a cluster of three primaries, each with a third of the slots in order.
 type ValkeyCluster struct {
 	Nodes []*ValkeyServer
+	// controller is nil unless the nodes are Kvrocks.
+	controller *controller
 }
 
 // StartValkeyCluster starts a cluster and waits until every node serves it.
 func StartValkeyCluster(t T, options ValkeyOptions) *ValkeyCluster {
 	t.Helper()
+	if options.Kvrocks {
+		return startKvrocksCluster(t, options)
+	}
 	var cluster ValkeyCluster
 	for shard := range clusterShards {
 		node := cluster.join(t, options,
@@ -75,7 +80,10 @@ func StartSentinel(t T, options ValkeyOptions) *Sentinel {
 	own := ValkeyOptions{TLS: options.TLS}
 	if options.ACL != "" {
 		own.ACL = AllCommands
-		config = append(config, "sentinel auth-user "+PrimaryName+" "+administrator, "sentinel auth-pass "+PrimaryName+" "+Password)
+		config = append(config, "sentinel auth-pass "+PrimaryName+" "+Password)
+		if !options.Kvrocks {
+			config = append(config, "sentinel auth-user "+PrimaryName+" "+administrator)
+		}
 	}
 	sentinel := startValkey(t, own, config, "--sentinel")
 	Await(t, "Sentinel to find the replica", func() error {
@@ -94,7 +102,9 @@ func StartSentinel(t T, options ValkeyOptions) *Sentinel {
 
 // Settings returns the settings with which Capline finds the primary through Sentinel.
 func (s *Sentinel) Settings() Settings {
-	settings := s.Sentinel.settings(url.Values{"master_set": {PrimaryName}})
+	// The URL's user is the primary's.
+	entrance := ValkeyServer{Address: s.Sentinel.Address, options: s.Primary.options}
+	settings := entrance.settings(url.Values{"master_set": {PrimaryName}})
 	if s.Sentinel.options.ACL != "" {
 		settings["CAPLINE_VALKEY_SENTINEL_USERNAME"], settings["CAPLINE_VALKEY_SENTINEL_PASSWORD"] = User, Password
 	}

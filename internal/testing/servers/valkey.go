@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -61,18 +62,22 @@ const administrator = "administrator"
 
 // ValkeyOptions change the servers that this package starts.
 type ValkeyOptions struct {
+	// Kvrocks starts Apache Kvrocks in Valkey's place. It has no users, so any ACL only gives it a password.
+	Kvrocks bool
 	// TLS, when set, is the only way in, and clients must show a certificate.
 	TLS *Certificates
 	// ACL, when set, turns the default user off and gives these rules to [User].
 	ACL string
-	// Config holds more lines of valkey.conf, such as "maxmemory 10mb".
+	// Config holds more lines of the server's configuration, such as "maxmemory 10mb".
 	Config []string
 }
 
-// ValkeyServer is one Valkey process. It saves nothing, so a restart empties it.
+// ValkeyServer is one process. A Valkey saves nothing, so a restart empties it. A Kvrocks keeps its data.
 type ValkeyServer struct {
 	*Process
 	Address string
+	// Dir is where it keeps its files.
+	Dir     string
 	options ValkeyOptions
 	tls     *tls.Config
 }
@@ -85,29 +90,50 @@ func StartValkey(t T, options ValkeyOptions) *ValkeyServer {
 
 func startValkey(t T, options ValkeyOptions, config []string, args ...string) *ValkeyServer {
 	t.Helper()
-	s := &ValkeyServer{Address: FreeAddress(t), options: options}
-	config = append(config, "bind 127.0.0.1", `dir "`+t.TempDir()+`"`)
+	s := &ValkeyServer{Address: FreeAddress(t), Dir: t.TempDir(), options: options}
+	config = append(config, "bind 127.0.0.1", `dir "`+s.Dir+`"`)
 	if c := options.TLS; c != nil {
 		s.tls = c.Config(t)
-		config = append(config, "port 0", "tls-port "+Port(s.Address), "tls-cluster yes", "tls-replication yes",
+		config = append(config, "tls-port "+Port(s.Address), "tls-replication yes",
 			`tls-ca-cert-file "`+c.CA+`"`, `tls-cert-file "`+c.Cert+`"`, `tls-key-file "`+c.Key+`"`)
 	} else {
 		config = append(config, "port "+Port(s.Address))
 	}
-	if options.ACL != "" {
-		config = append(config, "user default off",
-			"user "+User+" on >"+Password+" "+options.ACL,
-			"user "+administrator+" on >"+Password+" "+AllCommands,
-			"primaryuser "+administrator, "primaryauth "+Password)
+	name, program, own := "Valkey", []string{"valkey-server"}, options.valkeyConfig()
+	if options.Kvrocks {
+		name, program, own = "Kvrocks", []string{"kvrocks", "-c"}, options.kvrocksConfig(t)
 	}
-	config = append(config, `save ""`, "repl-diskless-sync-delay 0", "repl-diskless-load swapdb")
-	file := WriteFile(t, "valkey.conf", strings.Join(append(config, options.Config...), "\n")+"\n")
-	command := func() *exec.Cmd { return exec.Command(Tool(t, "valkey-server"), append([]string{file}, args...)...) }
-	s.Process = StartProcess(t, "Valkey at "+s.Address, command, func() error {
+	file := WriteFile(t, "server.conf", strings.Join(slices.Concat(config, own, options.Config), "\n")+"\n")
+	command := func() *exec.Cmd {
+		return exec.Command(Tool(t, program[0]), slices.Concat(program[1:], []string{file}, args)...)
+	}
+	s.Process = StartProcess(t, name+" at "+s.Address, command, func() error {
 		_, err := s.try("PING")
 		return err
 	})
 	return s
+}
+
+func (o ValkeyOptions) valkeyConfig() []string {
+	config := []string{`save ""`, "repl-diskless-sync-delay 0", "repl-diskless-load swapdb"}
+	if o.TLS != nil {
+		config = append(config, "port 0", "tls-cluster yes")
+	}
+	if o.ACL != "" {
+		config = append(config, "user default off",
+			"user "+User+" on >"+Password+" "+o.ACL,
+			"user "+administrator+" on >"+Password+" "+AllCommands,
+			"primaryuser "+administrator, "primaryauth "+Password)
+	}
+	return config
+}
+
+// account returns the name under which the server knows a user. Kvrocks knows only the default one.
+func (o ValkeyOptions) account(user string) string {
+	if o.Kvrocks {
+		return "default"
+	}
+	return user
 }
 
 // Settings returns the settings with which Capline reaches the server.
@@ -121,7 +147,7 @@ func (s *ValkeyServer) settings(query url.Values) Settings {
 		settings = Settings{"CAPLINE_VALKEY_TLS_CA": c.CA, "CAPLINE_VALKEY_TLS_CERT": c.Cert, "CAPLINE_VALKEY_TLS_KEY": c.Key}
 	}
 	if s.options.ACL != "" {
-		address.User = url.User(User)
+		address.User = url.User(s.options.account(User))
 		settings["CAPLINE_VALKEY_PASSWORD"] = Password
 	}
 	settings["CAPLINE_VALKEY_URL"] = address.String()
@@ -170,7 +196,7 @@ func (s *ValkeyServer) try(command ...string) (valkey.ValkeyMessage, error) {
 func (s *ValkeyServer) clientOption() valkey.ClientOption {
 	option := valkey.ClientOption{InitAddress: []string{s.Address}, TLSConfig: s.tls, DisableCache: true}
 	if s.options.ACL != "" {
-		option.Username, option.Password = administrator, Password
+		option.Username, option.Password = s.options.account(administrator), Password
 	}
 	return option
 }
