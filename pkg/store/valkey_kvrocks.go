@@ -34,8 +34,8 @@ func (s Server) IsKvrocks() bool { return s.Info["kvrocks_version"] != "" }
 
 // leadsToKvrocks believes the first node that answers, so one that is down holds nothing up.
 func leadsToKvrocks(client valkey.Client) (_ bool, err error) {
-	ctx, cancel := context.WithTimeout(context.Background(), valkey.DefaultDialTimeout)
-	defer cancel()
+	// The client's own timeouts bound the wait. Cancelling the slower nodes' dials would fail the commands that share them.
+	ctx := context.Background()
 	nodes := client.Nodes()
 	answers := make(chan valkey.ValkeyResult, len(nodes))
 	for _, node := range nodes {

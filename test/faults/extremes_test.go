@@ -26,7 +26,7 @@ import (
 
 func TestOneIdentityWithAMillionImpressionsStaysBounded(t *testing.T) {
 	t.Parallel()
-	valkey := ownValkey(t)
+	valkey := ownLogs(t)
 	// As the chart sets it, for a container of maxMegabytes.
 	const maxMegabytes = 512
 	r := start(t, valkey.Settings(), servers.Settings{"GOMEMLIMIT": "460MiB"})
@@ -88,6 +88,7 @@ const (
 
 func TestAThousandEntriesThatExpireTogetherAreWrittenAgain(t *testing.T) {
 	t.Parallel()
+	skipOnKvrocks(t, "it is about cap state by package, which stays in Valkey")
 	// A high frequency makes each spell of reclaiming short.
 	server := ownValkey(t, "enable-debug-command local", "hz 500", "crash-memcheck-enabled no")
 	r := start(t, server.Settings())

@@ -16,20 +16,26 @@ import (
 // shard is a primary, and the replica that will replace it.
 type shard struct {
 	primary, replica *servers.ValkeyServer
+	// controlled is the shard's cluster if that is of Kvrocks, whose nodes do not fail over by themselves.
+	controlled *servers.ValkeyCluster
 }
 
 func startSentinel(t *testing.T) (shard, servers.Settings) {
 	t.Helper()
-	s := servers.StartSentinel(t, servers.ValkeyOptions{})
+	s := servers.StartSentinel(t, logOptions(t))
 	// On a busy machine, one second would bring a failover that nobody asked for.
 	s.Sentinel.Do("SENTINEL", "SET", servers.PrimaryName, "down-after-milliseconds", "3000")
-	return shard{s.Primary, s.Replica}, s.Settings()
+	return shard{primary: s.Primary, replica: s.Replica}, s.Settings()
 }
 
 func startCluster(t *testing.T) (shard, servers.Settings) {
 	t.Helper()
-	cluster := servers.StartValkeyCluster(t, servers.ValkeyOptions{Config: []string{"cluster-node-timeout 3000", "cluster-replica-validity-factor 0"}})
-	return shard{cluster.Nodes[0], cluster.AddReplica(0)}, cluster.Settings()
+	cluster := servers.StartValkeyCluster(t, logOptions(t, "cluster-node-timeout 3000", "cluster-replica-validity-factor 0"))
+	s := shard{primary: cluster.Nodes[0], replica: cluster.AddReplica(0)}
+	if s.primary.IsKvrocks() {
+		s.controlled = cluster
+	}
+	return s, cluster.Settings()
 }
 
 // outrunReplica has the primary acknowledge impressions, caps and a whole sweep that its replica never gets.
@@ -53,14 +59,22 @@ func (r *rig) failOver(s shard, fail func()) {
 	fail()
 	began := time.Now()
 	s.replica.Thaw()
+	// Kvrocks counts writes and not bytes, and does not note where it was promoted.
+	received, least, unit := offset(s.replica, "master_repl_offset"), 100, "writes"
+	if s.controlled != nil {
+		s.controlled.Promote(0)
+	}
 	r.await("the replica to be promoted", func(context.Context) error {
 		if role := s.replica.Info("role"); role != "master" {
+			received = offset(s.replica, "master_repl_offset")
 			return fmt.Errorf("its role is %s", role)
 		}
 		return nil
 	})
-	lost := written - offset(s.replica, "second_repl_offset")
-	if r.measured("the replica was promoted after %s, without %d kB of acknowledged writes", since(began), lost>>10); lost < 10<<10 {
+	if !s.replica.IsKvrocks() {
+		received, least, unit = offset(s.replica, "second_repl_offset"), 10<<10, "bytes"
+	}
+	if r.measured("the replica was promoted after %s, without %d acknowledged %s", since(began), written-received, unit); written-received < least {
 		r.t.Fatal("that is too little to prove anything")
 	}
 }
@@ -89,6 +103,9 @@ func TestWritesThatAFailoverLosesAreMadeAgain(t *testing.T) {
 			r.failOver(s, s.primary.Freeze)
 			r.recovers("the promotion", r.change)
 			s.primary.Thaw()
+			if s.controlled != nil {
+				s.controlled.Rejoin(0, s.primary)
+			}
 			r.flow()
 			r.verify()
 		})
@@ -149,6 +166,7 @@ func TestChangeBeforeLostLogsAreRestoredLeavesNoStaleEntry(t *testing.T) {
 
 func TestReshardingLosesNothing(t *testing.T) {
 	t.Parallel()
+	skipOnKvrocks(t, "it moves slots in another way, which has its own test")
 	cluster := servers.StartValkeyCluster(t, servers.ValkeyOptions{})
 	r := start(t, cluster.Settings())
 	added := cluster.AddNode()

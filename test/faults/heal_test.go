@@ -43,7 +43,7 @@ func (r *rig) quiet() {
 
 func TestEachStoreThatIsEmptiedIsRestoredWithoutTraffic(t *testing.T) {
 	t.Parallel()
-	logs, caps := ownValkey(t), ownValkey(t)
+	logs, caps := ownLogs(t), ownValkey(t)
 	r := start(t, logs.Settings(), caps.Settings().ForCapState())
 	r.quiet()
 	if n := r.losses(); n > 0 {
@@ -51,7 +51,7 @@ func TestEachStoreThatIsEmptiedIsRestoredWithoutTraffic(t *testing.T) {
 	}
 	counted := r.metric(r.ExposureWorker, "capline_exposure_worker_events_total")
 	r.heals("cap state flushed", func() { caps.Do("FLUSHALL") })
-	r.heals("the logs restarted empty", func() { logs.Kill(); logs.Start() })
+	r.heals("the logs restarted empty", logs.Wipe)
 	r.heals("a second loss during a restore", func() {
 		logs.Do("FLUSHALL")
 		r.awaitMore("losses", 1, r.losses)
@@ -66,6 +66,7 @@ func TestEachStoreThatIsEmptiedIsRestoredWithoutTraffic(t *testing.T) {
 
 func TestOldSnapshotIsBroughtUpToDateAndIsNotVouchedForMeanwhile(t *testing.T) {
 	t.Parallel()
+	skipOnKvrocks(t, "it has no snapshots, and another test gives it old files")
 	valkey := ownValkey(t)
 	r := start(t, valkey.Settings())
 	const erased = "someone who is erased later"
@@ -109,7 +110,7 @@ func TestOldSnapshotIsBroughtUpToDateAndIsNotVouchedForMeanwhile(t *testing.T) {
 
 func TestOneShardThatIsEmptiedIsRestored(t *testing.T) {
 	t.Parallel()
-	cluster := servers.StartValkeyCluster(t, servers.ValkeyOptions{})
+	cluster := servers.StartValkeyCluster(t, logOptions(t))
 	r := start(t, cluster.Settings())
 	r.quiet()
 	r.heals("one shard flushed", func() { cluster.Nodes[1].Do("FLUSHALL") })
@@ -118,6 +119,7 @@ func TestOneShardThatIsEmptiedIsRestored(t *testing.T) {
 
 func TestEvictionsCountAsALoss(t *testing.T) {
 	t.Parallel()
+	skipOnKvrocks(t, "it never evicts")
 	valkey := ownValkey(t)
 	r := start(t, valkey.Settings())
 	r.quiet()
@@ -132,7 +134,7 @@ func TestEvictionsCountAsALoss(t *testing.T) {
 
 func TestFiresThatExpireUnreadAreCountedAndMadeAgain(t *testing.T) {
 	t.Parallel()
-	r := start(t, ownValkey(t).Settings())
+	r := start(t, ownLogs(t).Settings())
 	r.stop(r.CapfireWorker)
 	r.flow()
 	r.load.stop()
@@ -157,7 +159,7 @@ func TestFiresThatExpireUnreadAreCountedAndMadeAgain(t *testing.T) {
 
 func TestRetentionChangesOnlyWhenEveryProgramHasTheNewOne(t *testing.T) {
 	t.Parallel()
-	valkey := ownValkey(t)
+	valkey := ownLogs(t)
 	r := start(t, valkey.Settings())
 	r.quiet()
 	r.heals("a flush", func() { valkey.Do("FLUSHALL") })
@@ -185,7 +187,7 @@ func TestRetentionChangesOnlyWhenEveryProgramHasTheNewOne(t *testing.T) {
 
 func TestSecondTopicPrefixOnOneValkeyIsRefused(t *testing.T) {
 	t.Parallel()
-	r := start(t, ownValkey(t).Settings())
+	r := start(t, ownLogs(t).Settings())
 	other := servers.Merge(r.Settings, servers.PlainKafka(t))
 	servers.Output(t, servers.Command(t, other, "capline", "topics", "create"))
 	out, err := servers.Command(t, other, "capline", "replay").CombinedOutput()

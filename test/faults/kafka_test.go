@@ -32,7 +32,7 @@ func (r *rig) checkRefusalsWerePrompt() {
 func TestKafkaRestartLosesNothing(t *testing.T) {
 	t.Parallel()
 	kafka := servers.StartKafka(t, servers.KafkaOptions{})
-	r := startOn(t, kafka.Settings(t), ownValkey(t).Settings())
+	r := startOn(t, kafka.Settings(t), ownLogs(t).Settings())
 	// These are told to stop while Kafka is away.
 	spares := []*servers.Program{r.another("ingest"), r.another(worker.program), r.another(writer.program), r.another(sweeper.program)}
 	r.change()

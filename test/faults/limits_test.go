@@ -50,6 +50,7 @@ func (r *rig) admin() *adminclient.Client {
 
 func TestLabelWithFiveThousandPackagesKillsAndBlocksNothing(t *testing.T) {
 	t.Parallel()
+	skipOnKvrocks(t, "it is about cap state by package, which stays in Valkey")
 	valkey := ownValkey(t)
 	r := start(t, valkey.Settings())
 	r.load.stop()
@@ -109,7 +110,7 @@ func TestLabelWithFiveThousandPackagesKillsAndBlocksNothing(t *testing.T) {
 
 func TestSearchesOfALongHistoryAndFortyAuditsAreAllAnswered(t *testing.T) {
 	t.Parallel()
-	r := start(t, ownValkey(t).Settings())
+	r := start(t, ownLogs(t).Settings())
 	r.load.stop()
 	const piece = 10_000
 	total := size(100_000, 1_000_000)

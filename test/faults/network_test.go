@@ -89,7 +89,7 @@ func TestSlowOrCutLinkToKafkaLosesNothing(t *testing.T) {
 	address := servers.FreeAddress(t)
 	kafka := servers.StartKafka(t, servers.KafkaOptions{Advertised: address})
 	link := startLink(t, address, kafka.Plain)
-	r := startOn(t, servers.Merge(kafka.Settings(t), servers.Settings{"CAPLINE_KAFKA_BROKERS": address}), ownValkey(t).Settings())
+	r := startOn(t, servers.Merge(kafka.Settings(t), servers.Settings{"CAPLINE_KAFKA_BROKERS": address}), ownLogs(t).Settings())
 
 	link.delay(answers, 200*time.Millisecond)
 	r.change()
@@ -147,7 +147,7 @@ func (r *rig) pausePastSession(role role, original *servers.Program, valkey *ser
 
 func TestWorkerThatWakesAfterItsSessionDoesNoHarm(t *testing.T) {
 	t.Parallel()
-	valkey := ownValkey(t)
+	valkey := ownLogs(t)
 	r := start(t, valkey.Settings())
 	r.pausePastSession(worker, r.ExposureWorker, valkey)
 	r.verify()
@@ -155,6 +155,7 @@ func TestWorkerThatWakesAfterItsSessionDoesNoHarm(t *testing.T) {
 
 func TestCapWriterThatWakesAfterItsSessionDoesNoHarm(t *testing.T) {
 	t.Parallel()
+	skipOnKvrocks(t, "it is about cap state by package, which stays in Valkey")
 	valkey := ownValkey(t)
 	r := start(t, valkey.Settings())
 	r.pausePastSession(writer, r.CapfireWorker, valkey)

@@ -14,6 +14,10 @@ const maxTakeover = 15 * time.Second
 
 // holdWrites makes a server answer no write until release is called.
 func holdWrites(valkey *servers.ValkeyServer) (release func()) {
+	if valkey.IsKvrocks() { // It cannot pause only its writes.
+		valkey.Freeze()
+		return valkey.Thaw
+	}
 	valkey.Do("CLIENT", "PAUSE", "600000", "WRITE")
 	return func() { valkey.Do("CLIENT", "UNPAUSE") }
 }
@@ -41,7 +45,7 @@ func (r *rig) killMidBatch(role role, victim *servers.Program, writesTo *servers
 
 func TestKilledExposureWorkerLosesNothing(t *testing.T) {
 	t.Parallel()
-	valkey := ownValkey(t)
+	valkey := ownLogs(t)
 	r := start(t, valkey.Settings())
 	r.killMidBatch(worker, r.ExposureWorker, valkey)
 	r.recovers("that", func() {})
@@ -51,7 +55,7 @@ func TestKilledExposureWorkerLosesNothing(t *testing.T) {
 func TestKilledCapWriterLosesNothing(t *testing.T) {
 	t.Parallel()
 	caps := ownValkey(t)
-	r := start(t, ownValkey(t).Settings(), caps.Settings().ForCapState())
+	r := start(t, ownLogs(t).Settings(), caps.Settings().ForCapState())
 	r.killMidBatch(writer, r.CapfireWorker, caps)
 	r.recovers("that", func() {})
 	r.verify()
@@ -59,7 +63,7 @@ func TestKilledCapWriterLosesNothing(t *testing.T) {
 
 func TestKilledSweepIsFinishedByAnotherInstance(t *testing.T) {
 	t.Parallel()
-	valkey := ownValkey(t)
+	valkey := ownLogs(t)
 	r := start(t, valkey.Settings())
 	r.PolicyReeval = r.killMidBatch(sweeper, r.PolicyReeval, valkey)
 	r.recovers("that", func() {})
@@ -68,7 +72,7 @@ func TestKilledSweepIsFinishedByAnotherInstance(t *testing.T) {
 
 func TestKillingEveryProgramAtOnceLosesNothing(t *testing.T) {
 	t.Parallel()
-	r := start(t, ownValkey(t).Settings())
+	r := start(t, ownLogs(t).Settings())
 	// Ingest dies in the middle of a burst more often than not, but not each time.
 	for range 3 {
 		r.Ingest.Restart()
@@ -92,7 +96,7 @@ func TestKillingEveryProgramAtOnceLosesNothing(t *testing.T) {
 
 func TestRollingRestartLosesNothing(t *testing.T) {
 	t.Parallel()
-	r := start(t, ownValkey(t).Settings())
+	r := start(t, ownLogs(t).Settings())
 	var longest time.Duration
 	for name, running := range map[string]**servers.Program{
 		"ingest": &r.Ingest, "identity-match": &r.IdentityMatch,
@@ -118,7 +122,7 @@ func TestRollingRestartLosesNothing(t *testing.T) {
 
 func TestScalingWorkersUpAndDownLosesNothing(t *testing.T) {
 	t.Parallel()
-	r := start(t, ownValkey(t).Settings())
+	r := start(t, ownLogs(t).Settings())
 	running := map[role][]*servers.Program{worker: {r.ExposureWorker}, writer: {r.CapfireWorker}}
 	var longest time.Duration
 	// Five is more than there are partitions.

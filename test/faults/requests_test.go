@@ -17,7 +17,7 @@ import (
 func TestSlowAndOversizedRequestsCannotStarveIngest(t *testing.T) {
 	t.Parallel()
 	const limit = 256
-	r := start(t, ownValkey(t).Settings(), servers.Settings{"CAPLINE_MAX_CONNECTIONS": fmt.Sprint(limit)})
+	r := start(t, ownLogs(t).Settings(), servers.Settings{"CAPLINE_MAX_CONNECTIONS": fmt.Sprint(limit)})
 	begin := func(request string) net.Conn {
 		conn, err := net.Dial("tcp", strings.TrimPrefix(r.Ingest.URL, "http://"))
 		check(t, err)

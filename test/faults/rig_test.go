@@ -54,7 +54,7 @@ func start(t *testing.T, settings ...servers.Settings) *rig {
 func startOn(t *testing.T, cluster servers.Settings, settings ...servers.Settings) *rig {
 	t.Helper()
 	small := servers.Settings{"CAPLINE_PARTITIONS": fmt.Sprint(partitions)}
-	r := &rig{t: t, Pipeline: servers.StartPipeline(t, small, cluster, servers.Merge(settings...)), client: &http.Client{Timeout: 30 * time.Second}}
+	r := &rig{t: t, Pipeline: servers.StartPipeline(t, small, cluster, capsBesideKvrocks(t, servers.Merge(settings...))), client: &http.Client{Timeout: 30 * time.Second}}
 	var err error
 	r.backends, err = servers.Parse[backends.Pipeline](t, r.Settings).Open(t.Context(), zap.NewNop(), nil)
 	check(t, err)

@@ -47,11 +47,15 @@ func startService(t *testing.T, target *atomic.Pointer[servers.ValkeyServer]) se
 
 func TestFailoverBehindOneAddressMovesEveryProgram(t *testing.T) {
 	t.Parallel()
-	old, next := ownValkey(t, "repl-diskless-sync-delay 0"), ownValkey(t)
+	old, next := ownLogs(t), ownLogs(t)
 	next.Do("REPLICAOF", "127.0.0.1", servers.Port(old.Address))
 	var target atomic.Pointer[servers.ValkeyServer]
 	target.Store(old)
-	r := start(t, startService(t, &target))
+	settings := startService(t, &target)
+	if old.IsKvrocks() { // So that it holds cap state too.
+		settings = servers.Merge(settings, byLabel)
+	}
+	r := start(t, settings)
 	r.await("the replica to be in step", func(context.Context) error {
 		if status := next.Info("master_link_status"); status != "up" {
 			return errors.New("its link is " + status)
@@ -93,7 +97,7 @@ func TestFrozenBrokerOfThreeHoldsNothingUpOnceItsLeadersMove(t *testing.T) {
 	for _, node := range nodes {
 		addresses = append(addresses, node.Plain)
 	}
-	r := startOn(t, servers.Settings{"CAPLINE_KAFKA_BROKERS": strings.Join(addresses, ",")}, ownValkey(t).Settings())
+	r := startOn(t, servers.Settings{"CAPLINE_KAFKA_BROKERS": strings.Join(addresses, ",")}, ownLogs(t).Settings())
 	// The offsets topic has one partition, so this broker coordinates every group. It also leads a third of each topic.
 	group := r.backends.Kafka.Group(worker.program)
 	coordinator := r.backends.Kafka.Admin().FindGroupCoordinators(t.Context(), group)[group]

@@ -48,7 +48,7 @@ func (r *rig) awaitExit(cause string, programs ...*servers.Program) {
 
 func TestExposuresMadeAgainAreCountedFromTheirStart(t *testing.T) {
 	t.Parallel()
-	r := start(t, ownValkey(t).Settings())
+	r := start(t, ownLogs(t).Settings())
 	r.load.stop()
 	r.awaitCaughtUp()
 	before := r.length(stream.Exposures)
@@ -69,7 +69,7 @@ func TestExposuresMadeAgainAreCountedFromTheirStart(t *testing.T) {
 
 func TestFiresThatWereLostWithTheirTopicAreMadeUpFor(t *testing.T) {
 	t.Parallel()
-	r := start(t, ownValkey(t).Settings())
+	r := start(t, ownLogs(t).Settings())
 	r.stop(r.CapfireWorker)
 	r.flow()
 	r.flow()
@@ -86,7 +86,7 @@ func TestFiresThatWereLostWithTheirTopicAreMadeUpFor(t *testing.T) {
 
 func TestCatalogMadeAgainFreesNobody(t *testing.T) {
 	t.Parallel()
-	r := start(t, ownValkey(t).Settings())
+	r := start(t, ownLogs(t).Settings())
 	r.load.stop()
 	r.awaitCaughtUp()
 	before, err := oracle.Stored(t.Context(), r.backends.Caps)

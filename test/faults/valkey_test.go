@@ -14,13 +14,13 @@ import (
 
 func TestFrozenValkeyStallsAndLosesNothing(t *testing.T) {
 	t.Parallel()
-	valkey := ownValkey(t)
+	valkey := ownLogs(t)
 	r := start(t, valkey.Settings())
 	leaving := r.another(worker.program)
 	r.awaitMembers(worker, 2)
 	valkey.Freeze()
 	r.change()
-	if eligible, err := r.eligible("anyone", market(0).ref("a")); err == nil {
+	if eligible, err := r.eligible("anyone", market(0).ref("a")); err == nil && !valkey.IsKvrocks() {
 		t.Errorf("identity-match gave an answer without cap state: eligible is %t", eligible)
 	}
 
@@ -36,6 +36,7 @@ func TestFrozenValkeyStallsAndLosesNothing(t *testing.T) {
 
 func TestValkeyOutOfMemoryStallsAndLosesNothing(t *testing.T) {
 	t.Parallel()
+	skipOnKvrocks(t, "it has no maxmemory, and another test fills its disk")
 	logs, caps := ownValkey(t), ownValkey(t)
 	r := start(t, logs.Settings(), caps.Settings().ForCapState())
 	for full, stalled := range map[*servers.ValkeyServer]*servers.Program{logs: r.ExposureWorker, caps: r.CapfireWorker} {

@@ -14,14 +14,13 @@ import (
 
 func TestAKeyOfTheWrongTypeAffectsOnlyItsIdentityAndIsNamed(t *testing.T) {
 	t.Parallel()
-	valkey := ownValkey(t)
-	r := start(t, valkey.Settings())
+	logs, caps, settings := ownStores(t)
+	r := start(t, settings)
 	cooled := market(0).ref("c")
 	_, keys := identitiesOf("no log", "no caps", "bystander")
 	names := []string{"user:exposures:" + keys[0].String(), "fcap:" + keys[1].String()}
-	for _, name := range names {
-		valkey.Do("RPUSH", name, "another program's")
-	}
+	logs.Do("RPUSH", names[0], "another program's")
+	caps.Do("RPUSH", names[1], "another program's")
 	if !r.load.send("one", cooled, "no log", "bystander") || !r.load.send("two", cooled, "no caps") {
 		t.Fatal("a pixel was refused")
 	}

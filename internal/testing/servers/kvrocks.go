@@ -104,3 +104,14 @@ func (c *ValkeyCluster) Rejoin(shard int, node *ValkeyServer) {
 	c.controller.shards[shard] = append(c.controller.shards[shard], node)
 	c.controller.announce()
 }
+
+// MoveKvrocksSlots moves a range of slots, such as 0-99, between two shards. It must be the cluster's last change.
+func (c *ValkeyCluster) MoveKvrocksSlots(from, to int, slots string) {
+	source, target := c.controller.shards[from][0], nodeID(c.controller.shards[to][0])
+	source.Do("CLUSTERX", "MIGRATE", slots, target)
+	source.awaitReply("migrating_state: success", "CLUSTER", "INFO")
+	c.controller.version++
+	for _, node := range slices.Concat(c.controller.shards[:]...) {
+		node.Do("CLUSTERX", "SETSLOT", slots, "NODE", target, strconv.Itoa(c.controller.version))
+	}
+}
