@@ -23,7 +23,7 @@ test: ## Run the tests that need only Go.
 	go test ./...
 
 test-integration: ## Run the tests on real servers; DIRS=pkg/stream picks some.
-	scripts/install-tools.sh kafka valkey kubernetes clients browser
+	scripts/install-tools.sh kafka valkey kvrocks kubernetes clients browser
 	go run ./internal/testing/servers/withkafka scripts/test-integration.sh $(DIRS)
 
 lint: ## Run golangci-lint on all code.
@@ -39,7 +39,7 @@ bench: ## Run the Go benchmarks; BENCH=Name picks some.
 	go test -run '^$$' -bench '$(BENCH)' -benchmem -p 1 ./...
 
 bench-servers: ## Time the built programs on real Kafka and Valkey.
-	scripts/install-tools.sh kafka valkey
+	scripts/install-tools.sh kafka valkey kvrocks
 	go run ./internal/testing/servers/withkafka go test -tags integration -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 30m ./test/bench
 
 ARCH ?= $(shell go env GOARCH)

@@ -62,7 +62,7 @@ func (l link) mend() { l.proxy.Toxics.ResetToxics(l.t.Context()) }
 
 func TestSlowOrCutLinkToValkeyLosesNothing(t *testing.T) {
 	t.Parallel()
-	link, settings := linkTo(t, ownValkey(t))
+	link, settings := linkTo(t, ownLogs(t))
 	r := start(t, settings)
 
 	link.delay(answers, 200*time.Millisecond)
