@@ -5,6 +5,7 @@ name: capline
 x-backends: &backends
   CAPLINE_KAFKA_BROKERS: kafka:9092
   CAPLINE_VALKEY_URL: valkey://valkey:6379
+  CAPLINE_CAP_LAYOUT: ${CAPLINE_CAP_LAYOUT:-packages}
 
 x-program: &program
   image: capline:compose

@@ -3,7 +3,6 @@ package capstate
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"example.com/capline/pkg/catalog"
@@ -67,17 +66,13 @@ func (s *State) StoresAlike(planner *Planner, caps []policy.Cap, otherPlanner *P
 	return (!layout.Has(Labels) || slices.Equal(caps, other)) && (!layout.Has(Packages) || planner.Plan(caps).Equal(otherPlanner.Plan(other)))
 }
 
-// Remove deletes all that is stored in the layout Packages or Labels, but the entries of packages that
-// a catalog never had. It reads the whole store, and refuses a layout that is in use.
-func (s *State) Remove(ctx context.Context, layout Layout, snapshot *catalog.Snapshot) error {
-	if layout == Both || s.Layout().Has(layout) {
-		return fmt.Errorf("the layout %s is in use", layout)
-	}
+// Remove deletes all that a store holds in a layout, but the entries of packages that a catalog never had. It reads the whole store.
+func Remove(ctx context.Context, s Store, layout Layout, snapshot *catalog.Snapshot) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	var planner Planner
 	planner.Use(snapshot)
-	old := &State{s.hashes, s.sets, func() Layout { return layout }, s.catalog}
+	old := NewIn(s, layout, nil)
 	err := old.Scan(ctx, func(keys []identity.Key) {
 		writes := make([]Write, len(keys))
 		for i, key := range keys {

@@ -54,7 +54,12 @@ func (s *Snapshot) setRule(label policy.Label, rule *policy.Rule) {
 	if old := s.Rule(label); old != nil && old.Policy().CountsWhenAsked() {
 		s.countedWhenAsked--
 	}
-	s.touch(label, func(state *labelState) { state.rule = rule })
+	s.touch(label, func(state *labelState) {
+		capped := state.activeRule() != nil
+		if state.rule = rule; capped || state.activeRule() != nil {
+			state.ruled = s.revision
+		}
+	})
 	if active := s.Rule(label); active != nil && active.Policy().CountsWhenAsked() {
 		s.countedWhenAsked++
 	}
@@ -72,7 +77,7 @@ func (s *Snapshot) putPackage(p Package) {
 	p.Ref, p.Labels = old.Ref, distinct(p.Labels)
 	r := &registration{Package: p, field: old.field, history: old.history}
 	if !known || !sameLabels(old.Labels, r.Labels) || old.PlayWindow != r.PlayWindow {
-		r.history = &era{Era{s.at, r.Labels, r.PlayWindow.Length()}, old.history}
+		r.history = &era{Era{s.at, r.Labels, r.PlayWindow.Length()}, old.history, s.revision, s.noteCounts(&old.Package, &r.Package)}
 	}
 	if old.PlayWindow != r.PlayWindow {
 		s.lastPlayWindow = s.revision

@@ -21,6 +21,9 @@ type Era struct {
 type era struct {
 	Era
 	before *era
+	// revision is the one that began it, and altersCounts what noteCounts said then.
+	revision     Revision
+	altersCounts bool
 }
 
 // latelyHad reports whether this era or one of the last few has a label. That

@@ -40,6 +40,8 @@ type labelState struct {
 	changed Revision
 	// changedAt is when that took effect.
 	changedAt int64
+	// ruled is the last revision that touched the policy, and lost the last at which impressions may have stopped counting.
+	ruled, lost Revision
 	// members is every package that ever had the label, a few perhaps twice.
 	members *member
 }

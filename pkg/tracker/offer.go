@@ -26,7 +26,7 @@ func (t *Tracker) Offer(ctx context.Context, keys []identity.Key, packages []cat
 	case slices.ContainsFunc(packages, func(p catalog.Ref) bool { return p.Seller != packages[0].Seller }):
 		return nil, errors.New("an offer is for the packages of one seller")
 	}
-	capped, err := t.Caps.AnyCapped(ctx, keys, packages)
+	capped, err := t.Caps.Under(snapshot).AnyCapped(ctx, keys, packages)
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"example.com/capline/internal/testing/oracle"
+	"example.com/capline/pkg/capstate"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/exposure"
@@ -129,7 +130,13 @@ func anyEvents(t *rapid.T, now time.Time, repeats bool) (events []event.Exposure
 
 func expectRule(t *rapid.T, tr *tracker.Tracker, world oracle.World, now time.Time) {
 	t.Helper()
-	stored, err := oracle.Stored(t.Context(), tr.Caps)
+	caps := tr.Caps
+	if caps.Layout() == capstate.Labels {
+		var snapshot *catalog.Snapshot
+		world, snapshot = world.WithProbes(labels)
+		caps = caps.Under(snapshot)
+	}
+	stored, err := oracle.Stored(t.Context(), caps)
 	if err == nil {
 		err = world.CapState(now).Compare(stored, now)
 	}
@@ -147,7 +154,8 @@ func start(t *rapid.T) (*tracker.Tracker, oracle.World, time.Time) {
 			catalog.Change{Kind: catalog.PutPolicy, At: 1, Label: label, Policy: anyPolicy(t, now)},
 			catalog.Change{Kind: catalog.PutPackage, At: 1, Package: catalog.Package{Ref: packages[i%2], Labels: []policy.Label{label, labels[2]}, PlayWindow: anyPlayWindow(t)}})
 	}
-	tr := tracker.New(store.NewMemory(clock), exposure.Config{Now: clock}, world.Changes...)
+	layout := rapid.SampledFrom([]capstate.Layout{capstate.Packages, capstate.Labels}).Draw(t, "layout")
+	tr := tracker.NewIn(store.NewMemory(clock), layout, exposure.Config{Now: clock}, world.Changes...)
 	tr.Logs.SealAfter(rapid.IntRange(0, 2).Draw(t, "seal after"))
 	return tr, world, now
 }

@@ -54,7 +54,14 @@ func (c *localCatalog) Sync(context.Context) (*catalog.Snapshot, error) { return
 // already reflects, each with its time. So a program that restarts on the same
 // store dates its changes itself, makes them with Change, and keeps them.
 func New(s store.Store, config exposure.Config, history ...catalog.Change) *Tracker {
-	t := &Tracker{Logs: exposure.NewLogs(s, config), Caps: capstate.New(s)}
+	return NewIn(s, capstate.Packages, config, history...)
+}
+
+// NewIn is New with a choice of the layout of cap state. A tracker keeps no
+// record of it: a program that restarts on the same store must give the same one.
+func NewIn(s store.Store, layout capstate.Layout, config exposure.Config, history ...catalog.Change) *Tracker {
+	t := &Tracker{Logs: exposure.NewLogs(s, config)}
+	t.Caps = capstate.NewIn(s, layout, t.Catalog)
 	t.catalog.current.Store(new(catalog.Snapshot).Apply(history...))
 	t.swept = t.Catalog().Revision()
 	t.offerer = offer.New(offer.Config{}, t.Logs, s)

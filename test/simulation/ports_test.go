@@ -149,11 +149,28 @@ func (p *port) WriteHashes(ctx context.Context, writes []store.HashWrite) error 
 	p.stale = p.world.flaw == noSyncAfterWrite
 	return p.process.each(len(writes), func(i int) error {
 		w := writes[i]
-		if p.world.flaw == noFence {
-			w.Fence = nil
-		} else { // As on a cluster, where each hash has a fence of its own.
-			w.Fence = &store.Fence{Name: w.Name, Token: w.Fence.Token, Deadline: w.Fence.Deadline}
-		}
+		w.Fence = p.fence(w.Name, w.Fence)
 		return p.Store.WriteHashes(ctx, []store.HashWrite{w})
 	})
+}
+
+func (p *port) Members(ctx context.Context, names []string) ([][]store.Member, error) {
+	return one(ctx, p, names, p.Store.Members)
+}
+
+func (p *port) WriteSets(ctx context.Context, writes []store.SetWrite) error {
+	p.stale = p.world.flaw == noSyncAfterWrite
+	return p.process.each(len(writes), func(i int) error {
+		w := writes[i]
+		w.Fence = p.fence(w.Name, w.Fence)
+		return p.Store.WriteSets(ctx, []store.SetWrite{w})
+	})
+}
+
+// fence is as on a cluster, where each key has one of its own.
+func (p *port) fence(key string, shared *store.Fence) *store.Fence {
+	if p.world.flaw == noFence {
+		return nil
+	}
+	return &store.Fence{Name: key, Token: shared.Token, Deadline: shared.Deadline}
 }

@@ -9,9 +9,11 @@ import (
 	"os"
 	"runtime"
 	"testing"
+
+	"example.com/capline/pkg/capstate"
 )
 
-var seeds = flag.Uint64("seeds", 1500, "how many schedules to run of each scenario")
+var seeds = flag.Uint64("seeds", 1500, "how many schedules to run of each scenario, in each layout of cap state")
 
 // One goroutine runs at a time, and handing over is four times as fast on one thread.
 func TestMain(m *testing.M) {
@@ -26,10 +28,11 @@ func TestEveryScheduleEndsAtTheRule(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			reused, expired := false, false
-			for seed := range *seeds {
-				w, err := run(t.Context(), seed, s)
+			for seed := range 2 * *seeds {
+				s.layout = []capstate.Layout{capstate.Packages, capstate.Labels}[seed%2]
+				w, err := run(t.Context(), seed/2, s)
 				if err != nil {
-					t.Fatalf("seed %d: %v", seed, err)
+					t.Fatalf("seed %d, by %s: %v", seed/2, s.layout, err)
 				}
 				reused = reused || len(w.told.Impressions()) < len(w.told.Events)
 				expired = expired || len(w.told.CapState(w.now)) < len(w.told.CapState(start))

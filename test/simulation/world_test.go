@@ -38,6 +38,7 @@ type scenario struct {
 	// movingClock has time pass while the programs work, and makes windows short enough for caps to expire.
 	movingClock bool
 	flaw        flaw
+	layout      capstate.Layout
 }
 
 // partition is a log of records with a consumer group's offset.
@@ -110,7 +111,10 @@ func run(ctx context.Context, seed uint64, s scenario) (*world, error) {
 		}
 		w.step()
 	}
-	stored, err := oracle.Stored(ctx, capstate.New(w.store))
+	if w.layout == capstate.Labels {
+		w.told, w.snapshot = w.told.WithProbes(labels)
+	}
+	stored, err := oracle.Stored(ctx, w.caps(w.store))
 	if err = errors.Join(w.failure, err, w.expected(stored).Compare(stored, w.now), w.checkErased(ctx)); err != nil {
 		return w, fmt.Errorf("at %d: %w\n%v", w.now.Unix(), err, w.told)
 	}
@@ -123,6 +127,10 @@ func (w *world) logs(p *port) *exposure.Logs {
 		logs.SealAfter(1)
 	}
 	return logs
+}
+
+func (w *world) caps(s capstate.Store) *capstate.State {
+	return capstate.NewIn(s, w.layout, func() *catalog.Snapshot { return w.snapshot })
 }
 
 func (w *world) addConsumers() {
@@ -145,7 +153,7 @@ func (w *world) addConsumers() {
 		end: func() int { return int(w.snapshot.Revision()) }, committed: &w.swept,
 		start: func(p *port, _ int32) handler {
 			sweeper := sweep.New(sweep.Config{Visitors: 1, BatchSize: 1 + w.IntN(2)},
-				sweep.Dependencies{Catalog: p, Logs: w.logs(p), Caps: capstate.New(p), Publisher: p, Notes: w.store}, nil)
+				sweep.Dependencies{Catalog: p, Logs: w.logs(p), Caps: w.caps(p), Publisher: p, Notes: w.store}, nil)
 			return func(ctx context.Context, from, to int) error {
 				_, err := sweeper.Sweep(ctx, catalog.Revision(from), catalog.Revision(to))
 				return err
@@ -155,7 +163,7 @@ func (w *world) addConsumers() {
 }
 
 func (w *world) startWriter(p *port, epoch int32) handler {
-	writer := capfire.New(capstate.New(p), w.logs(p), p, nil)
+	writer := capfire.New(w.caps(p), w.logs(p), p, nil)
 	return func(ctx context.Context, from, to int) error {
 		share := capfire.Share{Owner: capfire.Owner{Name: "0", Epoch: epoch}}
 		var decoder event.Decoder

@@ -69,6 +69,10 @@ secrets:
 # How long impressions are remembered. No policy can have a longer window.
 retention: 35d
 
+# How cap state is stored: packages, which AdCP's identity agent reads, or labels, which is
+# smaller. To change it, upgrade to `both` first: docs/stores.md has the steps.
+capLayout: packages
+
 topics:
   # A hook runs `capline topics create` before each install and upgrade.
   create: true

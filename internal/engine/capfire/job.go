@@ -3,6 +3,7 @@ package capfire
 import (
 	"slices"
 
+	"example.com/capline/pkg/capstate"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
 	"example.com/capline/pkg/identity"
@@ -48,8 +49,8 @@ func jobsOf(shares []Share) []job {
 	return jobs
 }
 
-// outdatedBy reports whether only a recomputation gives the right entries under a snapshot.
-func (j *job) outdatedBy(snapshot *catalog.Snapshot) bool {
+// outdatedBy reports whether only a recomputation gives the right cap state under a snapshot.
+func (j *job) outdatedBy(snapshot *catalog.Snapshot, caps *capstate.State) bool {
 	return j.recompute || snapshot.MayHaveErased(j.restsOn, j.revision) ||
-		slices.ContainsFunc(j.caps, func(c policy.Cap) bool { return snapshot.Outdates(c.Label, j.revision) })
+		slices.ContainsFunc(j.caps, func(c policy.Cap) bool { return caps.Outdates(snapshot, c.Label, j.revision) })
 }

@@ -1,5 +1,5 @@
-// Package capfire writes cap state. It turns events about an identity's labels
-// into entries on packages, and is the pipeline's only writer of them.
+// Package capfire writes cap state. It applies events about an identity's labels,
+// and is the pipeline's only writer.
 //
 // An event that is up to date only ever raises entries. A delete, or an event
 // that a change to the catalog has overtaken, has the identity's whole state
@@ -170,11 +170,11 @@ func (w *Writer) adjustRecomputeCost(took time.Duration) {
 func (w *Writer) stepSize(jobs []job) (n int) {
 	for cost := 0; n < len(jobs) && cost < stepEntries; n++ {
 		j := &jobs[n]
-		j.recompute = j.outdatedBy(w.snapshot)
+		j.recompute = j.outdatedBy(w.snapshot, w.caps)
 		if j.recompute {
 			cost += w.recomputeCost
 		}
-		cost += 1 + w.planner.Width(j.caps)
+		cost += 1 + w.caps.Width(&w.planner, j.caps)
 	}
 	return n
 }
@@ -193,7 +193,7 @@ func (w *Writer) writeUntilCurrent(ctx context.Context, jobs []job) error {
 			return err
 		}
 		// A recomputed identity depends on every label.
-		jobs = slices.DeleteFunc(written, func(j job) bool { return !j.outdatedBy(w.snapshot) })
+		jobs = slices.DeleteFunc(written, func(j job) bool { return !j.outdatedBy(w.snapshot, w.caps) })
 		for i := range jobs {
 			jobs[i].recompute = true
 		}
@@ -245,7 +245,7 @@ func (w *Writer) alreadyWritten(j *job, caps []policy.Cap) bool {
 		return false
 	}
 	w.earlier.Use(j.replacedUnder)
-	return w.planner.Plan(caps).Equal(w.earlier.Plan(j.caps))
+	return w.caps.StoresAlike(&w.planner, caps, &w.earlier, j.caps)
 }
 
 // readLogs reads the logs of the jobs that are to be recomputed.

@@ -27,6 +27,8 @@ type Cohort struct {
 	snapshot *catalog.Snapshot
 	// packages is nil for everyone.
 	packages map[catalog.Fingerprint]bool
+	// altered has packages whose impressions count otherwise than they did, from a time in Unix milliseconds on.
+	altered map[catalog.Fingerprint]int64
 	// caps is set only for everyone.
 	caps *capstate.State
 	// maxRank is the highest logformat.Rank of an anchor that is read.
@@ -73,6 +75,9 @@ func (c *Cohort) list(ctx context.Context, found func([]identity.Key)) error {
 		}
 		return c.caps.Scan(ctx, found)
 	}
+	if err := c.listAltered(ctx, found); err != nil {
+		return err
+	}
 	listing, err := c.logs.Anchors(ctx, c.Packages(), c.maxRank < logstore.SampleRank)
 	if err != nil {
 		return err
@@ -107,24 +112,27 @@ func (c *Cohort) read(ctx context.Context, anchors []identity.Key, listed func(i
 		seen[key] = true
 	}
 	b.reached = slices.Clone(anchors)
+	reach := func(set identity.Set) {
+		for key := range set.All() {
+			if seen[key] {
+				continue
+			}
+			// One that is listed itself has its own turn.
+			if seen[key], b.reached = true, append(b.reached, key); !listed(key) {
+				b.Identities = append(b.Identities, key)
+			}
+		}
+	}
 	for _, anchor := range anchors {
 		var last identity.Set
 		// One that counts no longer may have capped its identities while it did.
 		for i := range history.Logs[anchor].All() {
-			if i.Identities == last || !c.packages[i.Package] {
-				continue
-			}
-			last = i.Identities
-			for key := range last.All() {
-				if seen[key] {
-					continue
-				}
-				// One that is listed itself has its own turn.
-				if seen[key], b.reached = true, append(b.reached, key); !listed(key) {
-					b.Identities = append(b.Identities, key)
-				}
+			if i.Identities != last && c.packages[i.Package] {
+				last = i.Identities
+				reach(last)
 			}
 		}
+		c.reachAltered(history, anchor, reach)
 	}
 	return b, c.logs.Extend(ctx, c.snapshot, history, b.reached[len(anchors):])
 }

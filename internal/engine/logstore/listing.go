@@ -21,18 +21,23 @@ type Listing struct {
 // the packages. With sample it lists only those whose Rank is below SampleRank.
 func (l *Logs) Anchors(ctx context.Context, packages []catalog.Fingerprint, sample bool) (*Listing, error) {
 	if sample {
-		return l.list(ctx, packages, sampledPart)
+		return l.list(ctx, packages, 0, sampledPart)
 	}
-	return l.list(ctx, packages, sampledPart, restPart)
+	return l.list(ctx, packages, 0, sampledPart, restPart)
 }
 
-func (l *Logs) list(ctx context.Context, packages []catalog.Fingerprint, parts ...indexPart) (*Listing, error) {
+// AnchorsSince is Anchors for the impressions from a time in Unix milliseconds on, and the others of its week.
+func (l *Logs) AnchorsSince(ctx context.Context, packages []catalog.Fingerprint, since int64) (*Listing, error) {
+	return l.list(ctx, packages, since, sampledPart, restPart)
+}
+
+func (l *Logs) list(ctx context.Context, packages []catalog.Fingerprint, since int64, parts ...indexPart) (*Listing, error) {
 	first, last := l.weeks()
 	listing := &Listing{logs: l}
 	for some := range slices.Chunk(packages, 1024) {
 		var lists []indexList
 		for _, pkg := range some {
-			for week := first; week <= last; week++ {
+			for week := max(first, since/weekMillis); week <= last; week++ {
 				for _, part := range parts {
 					lists = append(lists, indexList{pkg: pkg, week: week, part: part})
 				}
@@ -113,7 +118,7 @@ func (s *Listing) Keys(ctx context.Context, found func([]identity.Key)) error {
 // ContextOnly passes on the impressions that have no identity, one package after another. One
 // that arrived twice comes twice, with the same ID and Nonce.
 func (l *Logs) ContextOnly(ctx context.Context, packages []catalog.Fingerprint, found func(logformat.Impression)) error {
-	listing, err := l.list(ctx, packages, contextPart)
+	listing, err := l.list(ctx, packages, 0, contextPart)
 	if err != nil {
 		return err
 	}

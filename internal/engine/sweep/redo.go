@@ -19,7 +19,7 @@ func (s *Sweeper) Redo(ctx context.Context, after catalog.Revision, everyone boo
 	if err := s.erase(ctx, snapshot, changed.Erased); err != nil {
 		return err
 	}
-	who := cohort.Labelled(s.Logs, snapshot, changed.Labels...)
+	who := cohort.Stale(s.Logs, s.Caps, snapshot, after)
 	// A log that stayed erased no longer names those whose caps rested on it.
 	if everyone || changed.Repair || len(changed.Erased) > 0 {
 		who = cohort.Everyone(s.Logs, s.Caps, snapshot)

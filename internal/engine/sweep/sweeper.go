@@ -118,7 +118,7 @@ func (s *Sweeper) run(ctx context.Context, snapshot *catalog.Snapshot, j *journa
 	if err := s.erase(ctx, snapshot, changed.Erased); err != nil {
 		return err
 	}
-	who := cohort.Labelled(s.Logs, snapshot, changed.Labels...)
+	who := cohort.Stale(s.Logs, s.Caps, snapshot, progress.From)
 	if changed.Repair {
 		who = cohort.Everyone(s.Logs, s.Caps, snapshot)
 	}

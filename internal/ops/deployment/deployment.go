@@ -38,10 +38,12 @@ func Open(ctx context.Context, cluster *kafka.Cluster, logs, caps store.Sharded,
 	if d.caps = d.logs; caps != logs {
 		d.caps = NewStore(caps, prefixOf(cluster))
 	}
-	if _, err := d.ReadCommits(ctx); err != nil {
+	commits, err := d.ReadCommits(ctx)
+	if err != nil {
 		return nil, err
 	}
-	_, err := d.Survey(ctx)
+	d.recorded = commits.Or(given)
+	_, err = d.Survey(ctx)
 	return d, err
 }
 
@@ -119,7 +121,7 @@ func (s *State) Evicting() error {
 	return s.Caps.Evicting()
 }
 
-// Survey looks at both stores, and takes up any newer settings.
+// Survey looks at both stores, and takes up any newer settings. It refuses a program with the wrong layout.
 func (d *Deployment) Survey(ctx context.Context) (_ *State, err error) {
 	s := &State{}
 	if s.Logs, err = d.logs.Survey(ctx); err != nil {
@@ -138,7 +140,7 @@ func (d *Deployment) Survey(ctx context.Context) (_ *State, err error) {
 	s.Record.Reported = ""
 	d.learn(s.Record.Settings)
 	d.latest.Store(s)
-	return s, nil
+	return s, d.Settings().Admit(d.given.Layout)
 }
 
 // Latest returns the last survey, without waiting.
@@ -183,8 +185,8 @@ func (d *Deployment) join(ctx context.Context) error {
 
 // firstRecord trusts the stores to hold what has been committed, unless that is something and they have no log at all.
 func (d *Deployment) firstRecord(ctx context.Context, commits Commits) (Record, error) {
-	record := Record{Sequence: 1, Settings: Recorded{d.given, 1}, Complete: commits.Position()}
-	record.Complete.Sequence, record.Complete.Settings = 1, 1
+	record := Record{Sequence: 1, Settings: commits.Or(d.given), Complete: commits.Position()}
+	record.Settings.Serial, record.Complete.Sequence, record.Complete.Settings = 1, 1, 1
 	if len(record.Complete.Exposures) == 0 {
 		return record, nil
 	}

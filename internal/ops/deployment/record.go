@@ -86,9 +86,10 @@ const (
 	Evicted      Cause = "evicted"       // A server dropped keys to make room.
 	ExpiredFires Cause = "expired_fires" // Kafka deleted cap fires before they were read.
 
-	// These two are no loss.
+	// These are no loss.
 	Rechecked   Cause = "recheck"
 	NewSettings Cause = "new_settings"
+	NewLayout   Cause = "new_layout"
 )
 
 // Losses lists the causes that are a loss.
@@ -127,7 +128,9 @@ type Restore struct {
 }
 
 // MendsLoss reports whether there is a restore, and data is known to be missing until it ends.
-func (r *Restore) MendsLoss() bool { return r != nil && r.Cause != Rechecked && r.Cause != NewSettings }
+func (r *Restore) MendsLoss() bool {
+	return r != nil && r.Cause != Rechecked && r.Cause != NewSettings && r.Cause != NewLayout
+}
 
 // Recheck is a restore that is due later. A primary that was replaced can go
 // on acknowledging writes for a while, from workers that have not heard of that.

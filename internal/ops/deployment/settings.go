@@ -8,6 +8,7 @@ import (
 
 	"example.com/capline/internal/kafka"
 	"example.com/capline/internal/support/setting"
+	"example.com/capline/pkg/capstate"
 	"example.com/capline/pkg/policy"
 	"example.com/capline/pkg/stream"
 )
@@ -15,18 +16,22 @@ import (
 // Settings are those of which a deployment has one value. Each program is given
 // some, and acts on the recorded ones. Those change once all programs are given others.
 type Settings struct {
-	Retention    time.Duration `json:"retention_ns"`
-	ReplayWindow time.Duration `json:"replay_window_ns"`
+	Retention    time.Duration   `json:"retention_ns"`
+	ReplayWindow time.Duration   `json:"replay_window_ns"`
+	Layout       capstate.Layout `json:"cap_layout"`
 }
 
 func (s Settings) String() string {
-	return fmt.Sprintf("%s=%s CAPLINE_REPLAY_WINDOW=%s", setting.Retention, policy.Retention(s.Retention), s.ReplayWindow)
+	return fmt.Sprintf("%s=%s CAPLINE_REPLAY_WINDOW=%s CAPLINE_CAP_LAYOUT=%s", setting.Retention, policy.Retention(s.Retention), s.ReplayWindow, s.Layout)
 }
 
 // Recorded is a deployment's settings. Serial counts their changes from 1, and is 0 where none are recorded.
 type Recorded struct {
 	Settings
 	Serial int64 `json:"serial"`
+	// Switching says that the layout was Before until this change, and that a layout has still to be filled or removed.
+	Switching bool            `json:"switching,omitempty"`
+	Before    capstate.Layout `json:"layout_before,omitempty"`
 }
 
 func newer(a, b Recorded) Recorded {

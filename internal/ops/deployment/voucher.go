@@ -11,6 +11,7 @@ import (
 	"go.uber.org/zap"
 
 	"example.com/capline/internal/kafka"
+	"example.com/capline/pkg/capstate"
 	"example.com/capline/pkg/store"
 )
 
@@ -29,6 +30,9 @@ type Voucher struct {
 	log   *zap.Logger
 	// accept takes each record that shows no loss, and reports whether the store then lacks nothing.
 	accept func(*Record) bool
+	// layout is the one that the program reads, and settings are the newest that it has seen.
+	layout   capstate.Layout
+	settings Recorded
 
 	vouches atomic.Bool
 	// survey is the last one, or nil after a failure. surveyed is when the servers were last asked.
@@ -38,9 +42,14 @@ type Voucher struct {
 	recorded bool
 }
 
-// NewVoucher returns a voucher of cap state that has looked once. metrics may be nil.
-func NewVoucher(ctx context.Context, cluster *kafka.Cluster, caps store.Sharded, log *zap.Logger, metrics prometheus.Registerer) (*Voucher, error) {
-	v := &Voucher{kafka: cluster, store: NewStore(caps, prefixOf(cluster)), log: log.With(zap.String("holds", "caps"))}
+// NewVoucher returns a voucher of cap state that has looked once. It refuses a reader
+// with the wrong layout, also when the store is lost. metrics may be nil.
+func NewVoucher(ctx context.Context, cluster *kafka.Cluster, caps store.Sharded, layout capstate.Layout, log *zap.Logger, metrics prometheus.Registerer) (*Voucher, error) {
+	commits, err := ReadCommits(ctx, cluster)
+	if err != nil {
+		return nil, err
+	}
+	v := &Voucher{kafka: cluster, store: NewStore(caps, prefixOf(cluster)), layout: layout, settings: commits.Or(Settings{Layout: layout}), log: log.With(zap.String("holds", "caps"))}
 	v.accept = func(r *Record) bool { return r.Restore == nil || !r.Restore.Withhold }
 	promauto.With(metrics).NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "capline_match_caps_in_doubt", Help: "1 while cap state may lack caps, because it is lost, being restored or unreadable.",
@@ -51,7 +60,7 @@ func NewVoucher(ctx context.Context, cluster *kafka.Cluster, caps store.Sharded,
 // NewLogsVoucher returns a voucher of the logs that has looked once. It
 // calls use with the deployment's settings before it vouches, and when they change.
 func NewLogsVoucher(ctx context.Context, cluster *kafka.Cluster, logs store.Sharded, use func(Settings), log *zap.Logger) (*Voucher, error) {
-	v := &Voucher{kafka: cluster, store: NewStore(logs, prefixOf(cluster)), log: log.With(zap.String("holds", "logs"))}
+	v := &Voucher{kafka: cluster, store: NewStore(logs, prefixOf(cluster)), layout: capstate.Both, log: log.With(zap.String("holds", "logs"))}
 	var used Settings
 	v.accept = func(r *Record) bool {
 		if used != r.Settings.Settings {
@@ -93,6 +102,12 @@ func (v *Voucher) look(ctx context.Context) (_ bool, err error) {
 		return false, err
 	}
 	record := v.survey.Record
+	if record != nil {
+		v.settings = newer(v.settings, record.Settings)
+	}
+	if err := v.settings.Admit(v.layout); err != nil {
+		return false, err
+	}
 	if v.recorded = v.recorded || record != nil; !v.recorded {
 		return v.neverRecorded(ctx, afresh)
 	}
@@ -108,6 +123,7 @@ func (v *Voucher) neverRecorded(ctx context.Context, ask bool) (bool, error) {
 	if err != nil {
 		return v.Vouches(), err
 	}
+	v.settings = commits.Or(v.settings.Settings)
 	if v.recorded = commits.Recorded.Serial > 0; v.recorded {
 		v.survey = nil // The first record may have been written since the survey.
 		return v.look(ctx)
@@ -118,7 +134,7 @@ func (v *Voucher) neverRecorded(ctx context.Context, ask bool) (bool, error) {
 // Ready is always nil: a loss is the same for every instance.
 func (*Voucher) Ready() error { return nil }
 
-// Run looks until ctx ends, or until the store turns out to be another deployment's.
+// Run looks until ctx ends, or until the store turns out to be another deployment's or in another layout.
 func (v *Voucher) Run(ctx context.Context) error {
 	for Sleep(ctx, voucherInterval) {
 		vouches, err := v.look(ctx)

@@ -52,7 +52,7 @@ func (d *Deployment) Watch(metrics prometheus.Registerer) Watch {
 		return 0
 	})
 	gauge("capline_valkey_may_evict", "1 if a primary's maxmemory-policy is not noeviction.", func() float64 { return oneIf(d.Latest().Evicting() != nil) })
-	gauge("capline_settings_differ", "1 if this program's retention or replay window is not the deployment's, on which it acts.", func() float64 {
+	gauge("capline_settings_differ", "1 if this program's retention, replay window or layout is not the deployment's, on which it acts.", func() float64 {
 		return oneIf(d.Settings().Settings != d.given)
 	})
 	return Watch{d}

@@ -145,7 +145,11 @@ func (k *keeper) begin(record *deployment.Record, cause deployment.Cause, from d
 
 // moveOn is the step of a deployment that has lost nothing.
 func (k *keeper) moveOn(ctx context.Context, record *deployment.Record, commits deployment.Commits, sequence int64) error {
-	if old, given := record.Settings, k.Deployment.Given(); given != old.Settings && commits.AllHave(given) {
+	if record.Settings.Switching {
+		k.begin(record, deployment.NewLayout, record.Complete, sequence).Count = false
+		return nil
+	}
+	if old, given := record.Settings.Settings, k.Deployment.Given(); given != old && (commits.AllHave(given) || commits.AllowSwitch(old, given)) {
 		if changed, err := k.change(ctx, record, sequence); changed || err != nil {
 			return err
 		}
@@ -194,7 +198,7 @@ func (k *keeper) change(ctx context.Context, record *deployment.Record, sequence
 		}
 	}
 	k.Log.Info("the deployment's settings change", zap.Stringer("from", old.Settings), zap.Stringer("to", given))
-	record.Settings = deployment.Recorded{Settings: given, Serial: old.Serial + 1}
+	record.Settings = old.Next(given)
 	if given.Retention > old.Retention || given.ReplayWindow != old.ReplayWindow {
 		k.begin(record, deployment.NewSettings, deployment.Position{}, sequence)
 	}

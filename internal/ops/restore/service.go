@@ -15,6 +15,7 @@ import (
 	"example.com/capline/internal/kafka"
 	"example.com/capline/internal/kafka/counter"
 	"example.com/capline/internal/ops/deployment"
+	"example.com/capline/pkg/capstate"
 	"example.com/capline/pkg/store"
 )
 
@@ -32,7 +33,8 @@ type Dependencies struct {
 	Catalog    *kafka.Catalog
 	Logs       *logstore.Logs
 	// Store is that of the logs.
-	Store store.Sharded
+	Store    store.Sharded
+	CapStore capstate.Store
 	// Counter and Sweeper are for this service alone, and keep no metrics.
 	Counter *counter.Counter
 	Sweeper *sweep.Sweeper

@@ -39,7 +39,9 @@ func (k *keeper) advance(ctx context.Context, record *deployment.Record, commits
 	r.Withhold, r.Done, r.Total = r.Withhold && r.SweepFirst, 0, 0
 	switch {
 	case r.Stage == deployment.Sweeping:
-		record.Restore = nil
+		if record.Restore = nil; r.Cause == deployment.NewLayout {
+			record.Settings = record.Settings.Switched()
+		}
 	case r.Stage == deployment.Windows && r.Ranges[deployment.History].Len() > 0:
 		r.Stage = deployment.History
 	default:
@@ -149,13 +151,17 @@ func (s *Service) awaitCounted(ctx context.Context, r *deployment.Restore, t *ta
 
 // sweep lifts what an old copy of a store brought back, and what was not lifted while logs were missing.
 func (s *Service) sweep(ctx context.Context, record deployment.Record, r *deployment.Restore, t *task) error {
+	report := func(progress api.Sweep) {
+		t.total.Store(progress.Users)
+		t.done.Store(progress.Done)
+	}
+	if r.Cause == deployment.NewLayout {
+		return s.switchLayout(ctx, record.Settings.Layout, report)
+	}
 	if serial := record.Settings.Serial; serial > 1 && serial != record.Complete.Settings && r.Count {
 		if err := s.Logs.Prolong(ctx, s.Store); err != nil {
 			return err
 		}
 	}
-	return s.Sweeper.Redo(ctx, record.Complete.Swept, r.Everyone, func(progress api.Sweep) {
-		t.total.Store(progress.Users)
-		t.done.Store(progress.Done)
-	})
+	return s.Sweeper.Redo(ctx, record.Complete.Swept, r.Everyone, report)
 }

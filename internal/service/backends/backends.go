@@ -62,7 +62,7 @@ func (p Pipeline) OpenWith(ctx context.Context, fallback store.Sharded, log *zap
 		err = b.openKafka(ctx, p.Kafka.Config())
 	}
 	if err == nil {
-		given := deployment.Settings{Retention: time.Duration(p.History.Retention), ReplayWindow: p.ReplayWindow}
+		given := deployment.Settings{Retention: time.Duration(p.History.Retention), ReplayWindow: p.ReplayWindow, Layout: p.Stores.CapLayout}
 		b.Deployment, err = deployment.Open(ctx, b.Kafka, b.LogStore, b.CapStore, given, log)
 	}
 	if err != nil {
@@ -72,7 +72,7 @@ func (p Pipeline) OpenWith(ctx context.Context, fallback store.Sharded, log *zap
 	b.Logs = logstore.New(b.LogStore, logstore.Config{})
 	b.sealOnceUpgraded(ctx)
 	b.Deployment.OnChange(func(s deployment.Settings) { b.Logs.SetLimits(policy.Retention(s.Retention), s.ReplayWindow) })
-	b.Caps = capstate.New(b.CapStore)
+	b.Caps = capstate.NewSwitching(b.CapStore, b.Deployment.Layout, b.Catalog.Snapshot)
 	b.Tallies = tally.NewRecorder(b.LogStore, b.Logs.Retention(), log)
 	b.closers = append(b.closers, b.Tallies.Close)
 	return b, nil

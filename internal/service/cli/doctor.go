@@ -32,7 +32,7 @@ func (c *doctorCommand) Run(ctx context.Context, parsed *kong.Context, term *Ter
 	}
 	// A back end that has failed would only fail again.
 	if !devInMemory(parsed) && report.Count(doctor.Failure) == 0 {
-		report.Deployment(ctx, c.Kafka.Config(), c.Stores.OpenLogs, c.Stores.OpenCaps)
+		report.Deployment(ctx, c.Kafka.Config(), c.Stores.CapLayout, c.Stores.OpenLogs, c.Stores.OpenCaps)
 	}
 	report.Keys(c.Keys.Path)
 

@@ -120,7 +120,7 @@ func (s *Stack) start(ctx context.Context, options Options) error {
 	if err := s.Deployment.Join(ctx); err != nil {
 		return err
 	}
-	if s.voucher, err = deployment.NewVoucher(ctx, s.Kafka, s.CapStore, s.Log, s.Metrics); err != nil {
+	if s.voucher, err = deployment.NewVoucher(ctx, s.Kafka, s.CapStore, s.Deployment.Given().Layout, s.Log, s.Metrics); err != nil {
 		return err
 	}
 	if err := options.Folder.write(kept, s.Settings); err != nil {

@@ -48,7 +48,7 @@ func New(b *backends.Backends) ([]app.Service, error) {
 	// What is counted again shows in no metric or tally of the live traffic.
 	again, err := b.Counter(b.Publisher, nil)
 	return []app.Service{consumer, restore.New(restore.Dependencies{
-		Deployment: b.Deployment, Kafka: b.Kafka, Catalog: b.Catalog, Logs: b.Logs, Store: b.LogStore, Counter: again, Owns: consumer.Owns, Log: b.Log,
+		Deployment: b.Deployment, Kafka: b.Kafka, Catalog: b.Catalog, Logs: b.Logs, Store: b.LogStore, CapStore: b.CapStore, Counter: again, Owns: consumer.Owns, Log: b.Log,
 		Sweeper: sweep.New(sweep.Config{}, sweep.Dependencies{Catalog: b.Catalog, Logs: b.Logs, Caps: b.Caps, Publisher: b.Publisher}, nil),
 	}, b.Metrics)}, err
 }

@@ -36,7 +36,7 @@ func (s *Service) answer(ctx context.Context, r *trustedmatch.Request) (*trusted
 	if s.Vouches != nil && !s.Vouches() && !s.config.ServeWhileRestoring {
 		packages = withoutPolicy(snapshot, packages)
 	}
-	packages, err = s.uncapped(ctx, user.keys, packages)
+	packages, err = s.uncapped(ctx, snapshot, user.keys, packages)
 	if err != nil {
 		return nil, err
 	}
@@ -86,11 +86,11 @@ func (s *Service) check(r *trustedmatch.Request) error {
 // requests from piling up behind a store that has frozen.
 const readTimeout = time.Second
 
-// uncapped lists the packages for which none of the identities has an entry.
-func (s *Service) uncapped(ctx context.Context, keys []identity.Key, packages []catalog.Ref) ([]catalog.Ref, error) {
+// uncapped lists the packages on which none of the identities is capped.
+func (s *Service) uncapped(ctx context.Context, snapshot *catalog.Snapshot, keys []identity.Key, packages []catalog.Ref) ([]catalog.Ref, error) {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
-	capped, err := s.caps.AnyCapped(ctx, keys, packages)
+	capped, err := s.caps.Under(snapshot).AnyCapped(ctx, keys, packages)
 	if err != nil {
 		return nil, fmt.Errorf("reading cap state: %w", err)
 	}

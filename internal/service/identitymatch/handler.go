@@ -106,7 +106,7 @@ func readRequest(w http.ResponseWriter, r *http.Request) (request *trustedmatch.
 
 // serveHealth reads cap state as a request would, for an identity that nobody has.
 func (s *Service) serveHealth(w http.ResponseWriter, r *http.Request) {
-	if _, err := s.uncapped(r.Context(), []identity.Key{{}}, []catalog.Ref{{}}); err != nil {
+	if _, err := s.uncapped(r.Context(), s.catalog.Snapshot(), []identity.Key{{}}, []catalog.Ref{{}}); err != nil {
 		httpserve.WriteJSON(w, http.StatusServiceUnavailable, map[string]string{"status": "unavailable"})
 		return
 	}

@@ -56,11 +56,11 @@ func (p *Program) Run(ctx context.Context, rt *app.Runtime) error {
 	p.Match.Tallies = tally.NewRecorder(caps, p.History.Retention, rt.Log)
 	defer p.Match.Tallies.Close()
 	logs := WatchLogs(p.logsOpener(caps), cluster, p.History.Retention, rt.Log)
-	service, err := New(p.Match, listener, feed, capstate.New(caps), Counting{Logs: logs, Holds: caps}, rt.Log, rt.Metrics)
+	service, err := New(p.Match, listener, feed, capstate.NewIn(caps, p.Stores.CapLayout, feed.Snapshot), Counting{Logs: logs, Holds: caps}, rt.Log, rt.Metrics)
 	if err != nil {
 		return err
 	}
-	voucher, err := deployment.NewVoucher(ctx, cluster, caps, rt.Log, rt.Metrics)
+	voucher, err := deployment.NewVoucher(ctx, cluster, caps, p.Stores.CapLayout, rt.Log, rt.Metrics)
 	if err != nil {
 		return err
 	}

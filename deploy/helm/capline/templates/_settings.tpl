@@ -9,6 +9,7 @@ Takes (list $ workload).
 {{- $w := index . 1 -}}
 {{- $s := dict "env" dict "secretEnv" dict "secretFiles" dict -}}
 {{- if has "retention" $w.needs }}{{ $_ := set $s.env "CAPLINE_RETENTION" $.Values.retention }}{{ end -}}
+{{- if has "capValkey" $w.needs }}{{ $_ := set $s.env "CAPLINE_CAP_LAYOUT" $.Values.capLayout }}{{ end -}}
 {{- include "capline.kafkaSettings" (list $s $.Values.kafka $w) -}}
 
 {{- $_ := required "valkey.url is required: the Valkey for exposure logs, such as valkey://valkey:6379" $.Values.valkey.url -}}
