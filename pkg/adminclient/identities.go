@@ -24,7 +24,26 @@ func (c *Client) naming(identities []string) api.IdentitiesRequest {
 // Erase forgets up to catalog.MaxErased identities, each a token such as "rampid:abc", an address such
 // as "hashed_email:sam@example.com", or a key. Their data is gone once AwaitSweep returns for the revision.
 func (c *Client) Erase(ctx context.Context, identities ...string) (api.Erased, error) {
-	return call[api.Erased](ctx, c, request{http.MethodPost, "/v1/erase", params("wait_seconds", "0"), c.naming(identities)})
+	return c.EraseWith(ctx, EraseOptions{}, identities...)
+}
+
+// EraseOptions say how an erasure is made.
+type EraseOptions struct {
+	// DryRun erases nothing, and says what would go and which identities are linked.
+	DryRun bool
+	// WithLinked also erases those that have arrived on one impression with a named one, unless they may be shared.
+	WithLinked bool
+}
+
+// EraseWith is Erase with options.
+func (c *Client) EraseWith(ctx context.Context, options EraseOptions, identities ...string) (api.Erased, error) {
+	query := params("wait_seconds", "0")
+	for name, set := range map[string]bool{"dry_run": options.DryRun, "with_linked": options.WithLinked} {
+		if set {
+			query.Set(name, "true")
+		}
+	}
+	return call[api.Erased](ctx, c, request{http.MethodPost, "/v1/erase", query, c.naming(identities)})
 }
 
 // Block makes identities count as never sent. It removes them from the logs for good, as Erase does.

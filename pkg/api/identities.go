@@ -29,6 +29,28 @@ type Erased struct {
 	// Swept says that their logs and cap state are gone. Otherwise they will
 	// be once the swept revision has reached Revision.
 	Swept bool `json:"swept"`
+	// DryRun says that nothing was erased, and that the counts are of what would be.
+	DryRun bool `json:"dry_run,omitempty"`
+	// Found is the named identities and then the linked ones. Only a dry run and an erasure with linked identities have it.
+	Found []FoundIdentity `json:"found,omitempty"`
+}
+
+// MaxOwnLinks is the most links that an identity can have and still be taken for one person's when erasing.
+// It is twice what an impression can carry, and far below the number at which an identity is blocked.
+const MaxOwnLinks = 2 * identity.MaxPerImpression
+
+// FoundIdentity is one that an erasure names, or that has arrived on one impression with such a one.
+type FoundIdentity struct {
+	Key         identity.Key `json:"key"`
+	Named       bool         `json:"named"`
+	Impressions int          `json:"impressions"`
+	// Links is how many identities it has arrived with. OtherLinks of them are not among those found, and may be someone else's.
+	Links      int `json:"links"`
+	OtherLinks int `json:"other_links"`
+	// Shared says that it has more than MaxOwnLinks. It is erased only if it is named, and its links are not followed.
+	Shared bool `json:"shared"`
+	// Erased says that the erasure takes it, or would.
+	Erased bool `json:"erased"`
 }
 
 // Blocked is the answer to a block.

@@ -15,12 +15,14 @@ type Inspection struct {
 	Revision catalog.Revision `json:"revision"`
 	// Identities holds those that were asked about, and then the linked ones that the rest mentions.
 	Identities []Identity `json:"identities"`
-	// Labels holds each label of the user's impressions, the capped ones first.
+	// Labels holds each label of the user's impressions, and under per of their linked identities', the capped ones first.
 	Labels []Standing `json:"labels"`
 	// Impressions is the newest of ImpressionsTotal, newest first.
 	Impressions      []Impression `json:"impressions"`
 	ImpressionsTotal int          `json:"impressions_total"`
-	Stored           Stored       `json:"stored"`
+	// Reused is the newest of the user's impressions that do not count because their token was reused.
+	Reused []Impression `json:"reused,omitempty"`
+	Stored Stored       `json:"stored"`
 	// Notes are sentences about whatever is unusual.
 	Notes []string `json:"notes"`
 }
@@ -67,6 +69,8 @@ type Standing struct {
 	// Linked is how many of Count carried no identity that was asked about, and count through one that is linked.
 	Linked      int       `json:"count_linked"`
 	WindowStart time.Time `json:"window_start,omitzero"`
+	// Left is set under a strict policy: the most of the label's packages that an answer offers, holds aside.
+	Left *int `json:"offers_left,omitempty"`
 	// Until is when the cap lifts, if no more impressions come. Under a paused policy it is when it would.
 	Until time.Time `json:"capped_until,omitzero"`
 	// CappedBy is the time of the impression that decides Until.

@@ -7,9 +7,10 @@ import (
 	"example.com/capline/pkg/policy"
 )
 
-// Preview is what some changes would do to cap state if they were made now.
+// Preview is what some changes would do to Identity Match's answers if they were made now.
 //
-// It counts identities by their entries, as Identity Match sees them: one that
+// It counts identities, each as in a request that carries it alone. An identity is capped by
+// its entries, or by what is counted under per and strict, holds aside. One that
 // another label holds for longer on the same packages is not affected. An
 // identity counts under each effect that it has on any package.
 type Preview struct {
@@ -21,6 +22,7 @@ type Preview struct {
 	UsersRead int64   `json:"users_read"`
 
 	// Identities have an impression of a package that has or had a label which the changes touch.
+	// With PerPerson they include those that are linked to such an identity.
 	Identities Estimate `json:"identities"`
 	// Changed identities have at least one of the four effects.
 	Changed     Estimate `json:"changed"`
@@ -28,6 +30,12 @@ type Preview struct {
 	Freed       Estimate `json:"freed"`
 	Longer      Estimate `json:"longer"`
 	Shorter     Estimate `json:"shorter"`
+	// FewerOffers and MoreOffers stay eligible, and a strict policy changes how many packages one seller is offered for them.
+	FewerOffers Estimate `json:"fewer_offers"`
+	MoreOffers  Estimate `json:"more_offers"`
+	// PerPerson and Strict say that a touched label has "per: individuals" or "strict", before or after.
+	PerPerson bool `json:"per_individuals,omitempty"`
+	Strict    bool `json:"strict,omitempty"`
 
 	// Labels holds up to 100 of the LabelsTouched that cap someone, those that change most first.
 	Labels        []LabelPreview `json:"labels"`

@@ -52,3 +52,6 @@ func (a *Allowance) Left(toCome int) int {
 	}
 	return max(0, left-toCome)
 }
+
+// Until returns the Unix second at which more are allowed again. It has a meaning only while none is left.
+func (a *Allowance) Until() int64 { return a.tally.Until() }

@@ -8,43 +8,77 @@ import (
 
 	"example.com/capline/internal/engine/logformat"
 	"example.com/capline/pkg/api"
-	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/policy"
 )
 
-// explain puts a standing into words. through is the linked identities on which its cap rests.
-func (in *inspector) explain(s api.Standing, through []identity.Key) string {
+// grounds is what a standing rests on.
+type grounds struct {
+	rule *policy.Rule
+	// newest is the last impression with the label, and linked those that count through a linked identity.
+	newest logformat.Impression
+	linked []logformat.Impression
+	// withheld says that counting under per or strict gives the cap, and cap state does not.
+	withheld bool
+}
+
+// explain puts a standing into words.
+func (in *inspector) explain(s api.Standing, g grounds) string {
 	p, until := s.Policy, Clock(s.Until, s.Policy.TimeZone)
+	var sentences []string
+	say := func(format string, args ...any) { sentences = append(sentences, fmt.Sprintf(format, args...)) }
 	switch {
 	case p.Status == policy.Paused && s.State == api.Free:
 		return "The policy is paused. Resuming it now would not cap this user."
 	case p.Status == policy.Paused:
 		return fmt.Sprintf("The policy is paused. Resuming it now would cap this user until %s.", until)
 	case s.State == api.Free:
-		return strings.Join(append([]string{in.whyFree(s)}, in.linkedCaps(s.Label)...), " ")
+		say("%s", in.whyFree(s, g))
+	case s.State == api.CoolingDown:
+		say("Capped until %s by the cooldown of %s after the impression at %s.", until, p.Suppress, Clock(s.CappedBy, p.TimeZone))
+	default:
+		say("Capped until %s: the window holds %s, and the maximum is %d.", until, impressions(s.Count), p.Max)
 	}
-	sentences := []string{fmt.Sprintf("Capped until %s: the window holds %s, and the maximum is %d.", until, impressions(s.Count), p.Max)}
-	if s.State == api.CoolingDown {
-		sentences[0] = fmt.Sprintf("Capped until %s by the cooldown of %s after the impression at %s.", until, p.Suppress, Clock(s.CappedBy, p.TimeZone))
+	switch through := in.linksOn(g.linked); {
+	case s.Linked > 0 && p.Per == policy.Individuals:
+		say("The policy counts people, so the count includes %s of %s, which you did not ask about.", impressions(s.Linked), through)
+	case s.Linked > 0:
+		say("That includes %s of %s, which you did not ask about: the impression at %s shows that it is the same user.",
+			impressions(s.Linked), through, Clock(s.CappedBy, p.TimeZone))
 	}
-	if s.Linked > 0 {
-		sentences = append(sentences, fmt.Sprintf("That includes %s of %s, which you did not ask about: the impression at %s shows that it is the same user.",
-			impressions(s.Linked), in.names(through), Clock(s.CappedBy, p.TimeZone)))
+	if p.CountsWhenAsked() && slices.ContainsFunc(in.countedKeys(*p), in.history.Unreadable) {
+		say("A log that the policy needs cannot be read, so identity-match withholds the label's packages whatever the count.")
 	}
-	if capped := in.cappedOn(s.Label, in.asked); len(capped) < len(in.asked) {
-		sentences = append(sentences, fmt.Sprintf("The cap holds only for requests that carry %s.", in.names(capped)))
+	switch capped := in.cappedOn(s.Label, in.asked); {
+	case s.State == api.Free:
+		if s.Left != nil {
+			say("The policy is strict: an answer offers at most %d of the label's packages, less what other answers still hold.", *s.Left)
+		}
+		return strings.Join(append(sentences, in.linkedCaps(s.Label)...), " ")
+	case g.withheld:
+		say("Only Capline's identity-match finds this, by counting when it is asked: cap state does not show it.")
+	case len(capped) < len(in.asked) && p.Per != policy.Individuals:
+		say("The cap holds only for requests that carry %s.", in.names(capped))
 	}
 	if len(in.snapshot.Fields(s.Label)) == 0 {
-		sentences = append(sentences, "No active package has this label now, so the cap holds nothing back.")
+		say("No active package has this label now, so the cap holds nothing back.")
 	}
 	return strings.Join(sentences, " ")
 }
 
-func (in *inspector) whyFree(s api.Standing) string {
-	switch p := s.Policy; {
+// countedKeys returns the identities whose logs identity-match reads for a policy with per or strict.
+func (in *inspector) countedKeys(p policy.Policy) []identity.Key {
+	if p.Per == policy.Individuals {
+		return in.person
+	}
+	return in.asked
+}
+
+func (in *inspector) whyFree(s api.Standing, g grounds) string {
+	p := s.Policy
+	switch {
 	case p.Max == 0:
-		return fmt.Sprintf("The cooldown of %s after the last impression, at %s, is over.", p.Suppress, Clock(millisecondOf(in.byLabel[s.Label][0].At), p.TimeZone))
+		return fmt.Sprintf("The cooldown of %s after the last impression, at %s, is over.", p.Suppress, Clock(millisecondOf(g.newest.At), p.TimeZone))
 	case p.Window.Unit == policy.Campaign && !in.At.Before(p.EndsAt):
 		return fmt.Sprintf("The campaign ended at %s, and its cap with it.", Clock(p.EndsAt, p.TimeZone))
 	case p.Window.Unit == policy.Campaign && in.At.Before(p.StartsAt):
@@ -52,9 +86,37 @@ func (in *inspector) whyFree(s api.Standing) string {
 	case s.Count >= p.Max:
 		return fmt.Sprintf("Together these identities have %s in the window, and the maximum is %d. They are not capped, because no impression has "+
 			"carried them together since they reached it. The next one that does will cap them.", impressions(s.Count), p.Max)
-	default:
-		return fmt.Sprintf("The window holds %s, and the maximum is %d: %d more will reach it.", impressions(s.Count), p.Max, p.Max-s.Count)
 	}
+	holds := fmt.Sprintf("The window holds %s, and the maximum is %d", impressions(s.Count), p.Max)
+	uncounted := in.inWindow(g.rule, in.ofLinks[s.Label])[s.Linked:]
+	switch together := s.Count + len(uncounted); {
+	case p.Suppress != policy.Window{}:
+		return fmt.Sprintf("%s. The next impression starts a cooldown of %s.", holds, p.Suppress)
+	case len(uncounted) == 0:
+		return fmt.Sprintf("%s: %d more will reach it.", holds, p.Max-s.Count)
+	case together+1 >= p.Max:
+		return fmt.Sprintf("%s. Counted with the linked %s it holds %s, and the next one that carries them together will cap this user.",
+			holds, in.linksOn(uncounted), impressions(together))
+	default:
+		return fmt.Sprintf("%s. Counted with the linked %s it holds %s, and %d more will reach it if the last carries them together.",
+			holds, in.linksOn(uncounted), impressions(together), p.Max-together)
+	}
+}
+
+// linksOn names the linked identities that some impressions carry.
+func (in *inspector) linksOn(some []logformat.Impression) string {
+	carried := map[identity.Key]bool{}
+	for _, i := range some {
+		for key := range i.Identities.All() {
+			carried[key] = true
+		}
+	}
+	keys := slices.DeleteFunc(slices.Clone(in.person[len(in.asked):]), func(key identity.Key) bool { return !carried[key] })
+	const most = 5
+	if len(keys) > most {
+		return fmt.Sprintf("%d identities", len(keys))
+	}
+	return in.names(keys)
 }
 
 // linkedCaps explains refusals that the asked identities alone would not get.
@@ -68,62 +130,6 @@ func (in *inspector) linkedCaps(label policy.Label) []string {
 
 func (in *inspector) cappedOn(label policy.Label, keys []identity.Key) []identity.Key {
 	return slices.DeleteFunc(slices.Clone(keys), func(key identity.Key) bool { return cappedUntil(in.caps.Of(key), label) == 0 })
-}
-
-func (in *inspector) addNotes(retention policy.Retention) {
-	note := func(format string, args ...any) { in.Notes = append(in.Notes, fmt.Sprintf(format, args...)) }
-	var seen []identity.Key
-	for _, id := range in.Identities[:len(in.asked)] {
-		switch state := in.snapshot.Identity(id.Key); {
-		case state.Block == catalog.Blocked:
-			note("#%d has been blocked since %s, and counts as never sent. The cause: %s.", id.Number, Clock(id.BlockedAt, ""), state.Cause.Describe())
-		case id.Key.IsPlaceholder():
-			note(`#%d is a placeholder for "no id", and counts as never sent.`, id.Number)
-		case in.history.Unreadable(id.Key):
-			note("The log of #%d cannot be read, and counts as empty. Erasing the identity removes it.", id.Number)
-		case !id.ErasedAt.IsZero():
-			note("#%d was erased at %s. Its impressions up to then are forgotten.", id.Number, Clock(id.ErasedAt, ""))
-		case state.Block == catalog.Unblocked:
-			note("#%d was unblocked at %s, and counts from then on.", id.Number, Clock(millisecondOf(state.BlockChangedAt), ""))
-		case id.Impressions == 0 && !in.isSpareKey(id):
-			note("#%d has no impression in the last %s. If you expected some, check the identity's type and spelling.", id.Number, retention)
-		}
-		if id.Impressions >= logformat.MaxImpressions {
-			note("The log of #%d is full, and keeps only its newest %s. It may be a bot, or an id that many people share.", id.Number, impressions(logformat.MaxImpressions))
-		}
-		if id.Impressions > 0 {
-			seen = append(seen, id.Key)
-		}
-	}
-	if apart := in.neverTogether(seen); len(apart) > 0 {
-		note("No impression has carried %s together with another identity that you asked about, so Capline has not yet counted them as one user. "+
-			"The counts here add them up, as the first impression that carries them together will.", in.names(apart))
-	}
-	if in.unregistered > 0 {
-		note("Packages that are not registered have %s of this user. Those count toward no label until the package is registered, and then they do.", impressions(in.unregistered))
-	}
-	if reused := in.reusedNote(); reused != "" {
-		in.Notes = append(in.Notes, reused)
-	}
-	if !in.Stored.Agrees {
-		note("Stored cap state, which Identity Match answers from, differs from the rule. That is normal for a moment after an impression, " +
-			"and while a sweep runs. If it lasts, `capline reeval --all` repairs it.")
-	}
-}
-
-// neverTogether returns those of several keys that share no impression with any of the others.
-func (in *inspector) neverTogether(keys []identity.Key) []identity.Key {
-	if len(keys) < 2 {
-		return nil
-	}
-	return slices.DeleteFunc(slices.Clone(keys), func(key identity.Key) bool {
-		for i := range in.history.Impressions(key) {
-			if slices.ContainsFunc(keys, func(other identity.Key) bool { return other != key && i.Identities.Has(other) }) {
-				return true
-			}
-		}
-		return false
-	})
 }
 
 // names writes "#1", or "#1, #2 or #3".
@@ -152,11 +158,4 @@ func Clock(t time.Time, zone string) string {
 		location = time.UTC
 	}
 	return t.In(location).Format(time.DateTime + " MST")
-}
-
-// isSpareKey reports whether an identity with several keys, such as an address, has another that says more: an earlier one, or one with impressions.
-func (in *inspector) isSpareKey(id api.Identity) bool {
-	return slices.ContainsFunc(in.Identities, func(other api.Identity) bool {
-		return other.Asked == id.Asked && (other.Number < id.Number || other.Impressions > 0)
-	})
 }

@@ -1,7 +1,6 @@
 package insight
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -30,16 +29,19 @@ type Question struct {
 // inspector holds what one inspection has read.
 type inspector struct {
 	api.Inspection
-	snapshot  *catalog.Snapshot
-	history   *logformat.History
-	evaluator evaluate.Evaluator
-	caps      evaluate.Caps
-	labels    labeller
+	snapshot *catalog.Snapshot
+	history  *logformat.History
+	counter  *counter
+	caps     evaluate.Caps
+	usages   map[policy.Label]*evaluate.Usage
+	labels   labeller
 
 	asked, linked []identity.Key
 	numbers       map[identity.Key]api.Number
-	// byLabel is the asked identities' impressions, newest first.
-	byLabel map[policy.Label][]logformat.Impression
+	// person is asked and all of their links, of which linked has only the first.
+	person []identity.Key
+	// byLabel is the asked identities' impressions, newest first, and ofLinks the others that their links have.
+	byLabel, ofLinks map[policy.Label][]logformat.Impression
 	// timeline is those, and the linked identities' that count, with the labels that each counts toward.
 	timeline     map[logformat.Fact]*point
 	unregistered int
@@ -55,7 +57,8 @@ func (r *Reader) Inspect(ctx context.Context, snapshot *catalog.Snapshot, q Ques
 	in := &inspector{
 		Inspection: api.Inspection{Revision: snapshot.Revision(), Labels: []api.Standing{}, Notes: []string{}},
 		snapshot:   snapshot, labels: newLabeller(snapshot),
-		numbers: map[identity.Key]api.Number{}, byLabel: map[policy.Label][]logformat.Impression{}, timeline: map[logformat.Fact]*point{},
+		numbers: map[identity.Key]api.Number{}, byLabel: map[policy.Label][]logformat.Impression{}, ofLinks: map[policy.Label][]logformat.Impression{},
+		timeline: map[logformat.Fact]*point{},
 	}
 	for n, keys := range q.Identities {
 		for _, key := range keys {
@@ -70,6 +73,7 @@ func (r *Reader) Inspect(ctx context.Context, snapshot *catalog.Snapshot, q Ques
 		return api.Inspection{}, err
 	}
 	in.gather()
+	in.gatherLinked()
 	if err := r.logs.Extend(ctx, snapshot, in.history, in.linked); err != nil {
 		return api.Inspection{}, err
 	}
@@ -80,8 +84,8 @@ func (r *Reader) Inspect(ctx context.Context, snapshot *catalog.Snapshot, q Ques
 
 	in.At = r.logs.Now().UTC().Truncate(time.Millisecond)
 	resumed := in.withPausedResumed()
-	in.evaluator.Use(resumed)
-	in.caps = in.evaluator.Evaluate(in.history, in.At)
+	in.counter = newCounter(resumed, in.At)
+	in.caps, in.usages = in.counter.Evaluate(in.history, in.At), in.counter.usages(in.history, in.asked...)
 	wrong := in.compareStored(stored)
 	for _, label := range slices.Sorted(maps.Keys(in.byLabel)) {
 		s := in.standing(label, resumed.Rule(label))
@@ -132,6 +136,27 @@ func (in *inspector) gather() {
 	}
 }
 
+// gatherLinked sorts by label the impressions that carry a linked identity and no asked one.
+func (in *inspector) gatherLinked() {
+	in.person = in.history.Person(in.asked...)
+	var all []logformat.Impression
+	for _, key := range in.person[len(in.asked):] {
+		for i := range in.history.Impressions(key) {
+			if !slices.ContainsFunc(in.asked, i.Identities.Has) {
+				all = append(all, i)
+			}
+		}
+	}
+	for _, i := range distinct(all) {
+		for _, label := range in.labels.of(i) {
+			in.ofLinks[label] = append(in.ofLinks[label], i)
+			if p, _ := in.snapshot.Policy(label); p.Per == policy.Individuals && in.byLabel[label] == nil {
+				in.byLabel[label] = []logformat.Impression{}
+			}
+		}
+	}
+}
+
 // withPausedResumed returns the catalog with the user's paused policies in
 // force. Labels do not affect each other, so one evaluation under it gives
 // both the real caps and those that resuming would bring.
@@ -147,30 +172,33 @@ func (in *inspector) withPausedResumed() *catalog.Snapshot {
 }
 
 func (in *inspector) listImpressions(limit int) {
-	newestFirst := slices.SortedFunc(maps.Keys(in.timeline), func(a, b logformat.Fact) int {
-		return cmp.Or(cmp.Compare(b.At, a.At), cmp.Compare(b.ID, a.ID), cmp.Compare(b.Package, a.Package), cmp.Compare(b.Nonce, a.Nonce))
-	})
-	in.ImpressionsTotal, in.Impressions = len(newestFirst), []api.Impression{}
-	for _, m := range newestFirst[:min(limit, len(newestFirst))] {
-		p := in.timeline[m]
-		shown := api.Impression{At: millisecondOf(p.At), Labels: append([]policy.Label{}, in.labels.of(p.Impression)...), Counts: p.counts}
-		if ref, known := in.snapshot.Lookup(p.Package); known {
-			shown.Ref = &ref
-		}
-		for key := range p.Identities.All() {
-			shown.Identities = append(shown.Identities, in.number(key))
-		}
-		slices.Sort(shown.Identities)
-		in.Impressions = append(in.Impressions, shown)
+	points := slices.SortedFunc(maps.Values(in.timeline), func(a, b *point) int { return newestFirst(a.Impression, b.Impression) })
+	in.ImpressionsTotal, in.Impressions = len(points), []api.Impression{}
+	for _, p := range points[:min(limit, len(points))] {
+		in.Impressions = append(in.Impressions, in.describe(*p))
 	}
+	reused := in.reused()
+	for _, i := range reused[:min(limit, len(reused))] {
+		in.Reused = append(in.Reused, in.describe(point{i, []policy.Label{}}))
+	}
+}
+
+func (in *inspector) describe(p point) api.Impression {
+	shown := api.Impression{At: millisecondOf(p.At), Labels: append([]policy.Label{}, in.labels.of(p.Impression)...), Counts: p.counts}
+	if ref, known := in.snapshot.Lookup(p.Package); known {
+		shown.Ref = &ref
+	}
+	for key := range p.Identities.All() {
+		shown.Identities = append(shown.Identities, in.number(key))
+	}
+	slices.Sort(shown.Identities)
+	return shown
 }
 
 func (in *inspector) describeIdentities() {
 	for n := range in.Identities {
 		id := &in.Identities[n]
-		for range in.history.Impressions(id.Key) {
-			id.Impressions++
-		}
+		id.Impressions = countOf(in.history, id.Key)
 		state := in.snapshot.Identity(id.Key)
 		if state.ErasedUpTo > 0 {
 			id.ErasedAt = millisecondOf(state.ErasedUpTo)

@@ -22,6 +22,7 @@ type links struct {
 	timelines map[identity.Set][]logformat.Impression
 	// kept is where the profiles' impressions are kept, so that a batch reuses the last one's memory.
 	kept, scratch []logformat.Impression
+	sets []identity.Set
 }
 
 // profile is what one identity's own log says.
@@ -56,11 +57,20 @@ func (l *links) of(key identity.Key) *profile {
 	if p := l.profiles[key]; p != nil {
 		return p
 	}
-	p, from := &profile{key: key, circle: identity.NewSet(l.history.Person(key)...)}, len(l.kept)
+	p, from := &profile{key: key}, len(l.kept)
+	l.sets = l.sets[:0]
 	for i := range l.history.Impressions(key) {
+		if len(i.Identities) > len(p.circle) {
+			p.circle = i.Identities
+		}
+		l.sets = append(l.sets, i.Identities)
 		if p.logged++; l.labels.has(i, l.label) {
 			l.kept = append(l.kept, i)
 		}
+	}
+	// Mostly one impression has carried the whole circle, which spares a second walk.
+	if p.circle == "" || slices.ContainsFunc(l.sets, func(s identity.Set) bool { return s != p.circle && !p.circle.Includes(s) }) {
+		p.circle = identity.NewSet(l.history.Person(key)...)
 	}
 	p.shown, l.profiles[key] = l.kept[from:], p
 	return p
@@ -72,9 +82,13 @@ func (l *links) timeline(p *profile) []logformat.Impression {
 		p.timeline = l.timelines[p.circle]
 	}
 	if p.timeline == nil {
-		l.scratch = l.scratch[:0]
+		l.scratch = append(l.scratch[:0], p.shown...)
 		for key := range p.circle.All() {
-			l.scratch = append(l.scratch, l.of(key).shown...)
+			for _, i := range l.of(key).shown {
+				if !i.Identities.Has(p.key) {
+					l.scratch = append(l.scratch, i)
+				}
+			}
 		}
 		from := len(l.kept)
 		l.kept = append(l.kept, distinct(l.scratch)...)

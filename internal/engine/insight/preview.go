@@ -11,6 +11,7 @@ import (
 
 	"example.com/capline/internal/engine/cohort"
 	"example.com/capline/internal/engine/evaluate"
+	"example.com/capline/internal/engine/logstore"
 	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/identity"
@@ -29,15 +30,20 @@ type Proposal struct {
 
 // previewer holds one preview's counts.
 type previewer struct {
+	logs          *logstore.Logs
 	before, after *catalog.Snapshot
 	now           time.Time
 	// labels has the counts of each label that the changes touch.
 	labels    map[policy.Label]*[2]sampleSum
 	withdrawn map[catalog.Field]bool
+	// perPerson says that one of them counts linked identities. strict has, for those that are strict, the most packages of an answer.
+	perPerson bool
+	strict    map[policy.Label]int
 
-	mu       sync.Mutex
-	everyone sampleSum
-	effects  [effectCount]sampleSum
+	mu          sync.Mutex
+	everyone    sampleSum
+	effects     [effectCount]sampleSum
+	fewer, more sampleSum
 }
 
 // Preview works out what a proposal would do to the catalog in a snapshot.
@@ -51,7 +57,7 @@ func (r *Reader) Preview(ctx context.Context, snapshot *catalog.Snapshot, propos
 	}
 	defer turn.Release(1)
 
-	p, err := newPreviewer(snapshot, proposal.Changes, r.logs.Now())
+	p, err := newPreviewer(r.logs, snapshot, proposal.Changes)
 	if err != nil {
 		return api.Preview{}, err
 	}
@@ -68,7 +74,8 @@ func (r *Reader) Preview(ctx context.Context, snapshot *catalog.Snapshot, propos
 	return p.result(read), nil
 }
 
-func newPreviewer(before *catalog.Snapshot, changes []catalog.Change, now time.Time) (*previewer, error) {
+func newPreviewer(logs *logstore.Logs, before *catalog.Snapshot, changes []catalog.Change) (*previewer, error) {
+	now := logs.Now()
 	changes = slices.Clone(changes)
 	for i, c := range changes {
 		if c.Kind.NamesIdentities() || c.Kind == catalog.Repair {
@@ -77,7 +84,7 @@ func newPreviewer(before *catalog.Snapshot, changes []catalog.Change, now time.T
 		// A package's past impressions keep the labels that it had.
 		changes[i].At, changes[i].Revision = now.UnixMilli(), 0
 	}
-	p := &previewer{before: before, after: before.Apply(changes...), now: now, labels: map[policy.Label]*[2]sampleSum{}, withdrawn: map[catalog.Field]bool{}}
+	p := &previewer{logs: logs, before: before, after: before.Apply(changes...), now: now, labels: map[policy.Label]*[2]sampleSum{}, withdrawn: map[catalog.Field]bool{}}
 	for _, label := range p.after.Since(before.Revision()).Labels {
 		p.labels[label] = new([2]sampleSum)
 	}
@@ -87,31 +94,38 @@ func newPreviewer(before *catalog.Snapshot, changes []catalog.Change, now time.T
 			p.withdrawn[c.Package.Field()] = !registered || pkg.Status == policy.Paused
 		}
 	}
+	p.noteCounted()
 	return p, nil
 }
 
-// member is an identity, and its caps before and after.
+// member is an identity, and how a request that carries it alone fares before and after.
 type member struct {
-	key  identity.Key
-	caps [2][]policy.Cap
+	key    identity.Key
+	caps   [2][]policy.Cap
+	usages [2]map[policy.Label]*evaluate.Usage
 }
 
 func (p *previewer) newVisitor() cohort.Visitor {
-	var evaluators [2]evaluate.Evaluator
-	evaluators[0].Use(p.before)
-	evaluators[1].Use(p.after)
+	counters := [2]*counter{newCounter(p.before, p.now), newCounter(p.after, p.now)}
 	judge := newJudge(p.before, p.after, p.withdrawn)
-	return func(_ context.Context, batch *cohort.Batch) error {
+	return func(ctx context.Context, batch *cohort.Batch) error {
 		// A sample takes or leaves all the identities of an anchor.
 		users := map[identity.Key][]member{}
 		for key, anchor := range batch.Owned() {
 			users[anchor] = append(users[anchor], member{key: key})
 		}
-		for side := range evaluators {
-			caps := evaluators[side].Evaluate(batch.History, p.now)
+		if p.perPerson {
+			if err := p.addLinked(ctx, batch, users); err != nil {
+				return err
+			}
+		}
+		for side, counter := range counters {
+			caps := counter.Evaluate(batch.History, p.now)
 			for _, members := range users {
 				for i := range members {
-					members[i].caps[side] = caps.Of(members[i].key)
+					m := &members[i]
+					m.usages[side] = counter.usages(batch.History, m.key)
+					m.caps[side] = withCounted(caps.Of(m.key), m.usages[side])
 				}
 			}
 		}
@@ -133,6 +147,13 @@ func (p *previewer) addUser(judge *judge, members []member, counts map[*sampleSu
 			if has {
 				counts[&p.effects[e]]++
 			}
+		}
+		fewer, more := p.offers(m)
+		if fewer {
+			counts[&p.fewer]++
+		}
+		if more {
+			counts[&p.more]++
 		}
 		for side, caps := range m.caps {
 			for _, c := range caps {
@@ -165,6 +186,7 @@ func (p *previewer) result(read sample) api.Preview {
 		Identities: estimate(p.everyone), Changed: estimate(p.effects[changed]),
 		NewlyCapped: estimate(p.effects[newlyCapped]), Freed: estimate(p.effects[freed]),
 		Longer: estimate(p.effects[longer]), Shorter: estimate(p.effects[shorter]),
+		FewerOffers: estimate(p.fewer), MoreOffers: estimate(p.more), Strict: len(p.strict) > 0, PerPerson: p.perPerson,
 		Labels: labels[:min(len(labels), maxPreviewLabels)], LabelsTouched: len(p.labels),
 	}
 }

@@ -29,6 +29,9 @@ func roughen(seed uint64, events []event.Exposure) []event.Exposure {
 		if events[i].Nonce = event.Nonce(fmt.Sprintf("%08x", i)); random.IntN(4) == 0 {
 			events[i].Identities, events[i].Nonce = nil, ""
 		}
+		if i%7 == 0 {
+			events[i].Identities = append(events[i].Identities, identity.PlaceholderKeys()[0])
+		}
 		again := events[i]
 		switch random.IntN(5) {
 		case 0: // A duplicate.

@@ -22,21 +22,41 @@ func (in *inspector) standing(label policy.Label, rule *policy.Rule) api.Standin
 	for _, key := range in.asked {
 		until = max(until, cappedUntil(in.caps.Of(key), label))
 	}
-	var through []identity.Key
-	if decider, found := in.decider(label, until); found {
+	// linked is the impressions of linked identities that count, and own those of the asked ones.
+	var linked []logformat.Impression
+	own, usage := in.byLabel[label], in.usages[label]
+	if p.Per == policy.Individuals {
+		linked = in.ofLinks[label]
+	}
+	newest := distinct(slices.Concat(own[:min(1, len(own))], linked[:min(1, len(linked))]))[0]
+	decider := in.decider(label, until)
+	withheld := withheldUntil(usage) > until
+	if withheld {
+		decider, until = newest, withheldUntil(usage)
+	}
+	if until > 0 {
 		s.State, s.Until, s.CappedBy = api.Capped, secondOf(until), millisecondOf(decider.At)
 		// Before it has counted anything, a tally holds the cooldown alone.
 		if tally := rule.Tally(decider.At); tally.Until() == until {
 			s.State = api.CoolingDown
-		} else {
-			through = in.countLinked(&s, rule, decider)
+		} else if !withheld && p.Per != policy.Individuals {
+			linked = in.countedWith(decider, label)
 		}
 	}
 	if p.Max > 0 {
-		s.WindowStart = millisecondOf(rule.WindowStart(in.At.Unix()))
-		s.Count = s.Linked + len(in.countInWindow(label, rule, in.byLabel[label]))
+		s.WindowStart, own, linked = millisecondOf(rule.WindowStart(in.At.Unix())), in.inWindow(rule, own), in.inWindow(rule, linked)
+		for _, i := range slices.Concat(own, linked) {
+			point := in.point(i)
+			point.counts = append(point.counts, label)
+		}
 	}
-	s.Explanation = in.explain(s, through)
+	s.Count, s.Linked = len(own)+len(linked), len(linked)
+	if p.Strict && until > 0 {
+		s.Left = new(0)
+	} else if p.Strict && usage.Left(0) != policy.Unlimited {
+		s.Left = new(usage.Left(0))
+	}
+	s.Explanation = in.explain(s, grounds{rule, newest, linked, withheld})
 	if p.Status == policy.Paused {
 		s.State = api.Paused
 	}
@@ -44,50 +64,30 @@ func (in *inspector) standing(label policy.Label, rule *policy.Rule) api.Standin
 }
 
 // decider finds the newest impression that caps an asked identity on a label until a Unix second.
-func (in *inspector) decider(label policy.Label, until int64) (logformat.Impression, bool) {
+func (in *inspector) decider(label policy.Label, until int64) logformat.Impression {
 	if until == 0 {
-		return logformat.Impression{}, false
+		return logformat.Impression{}
 	}
 	// Of impressions with the same identities, the newest caps for longest.
 	tried := map[identity.Set]bool{}
 	for _, i := range in.byLabel[label] {
-		if !tried[i.Identities] && in.evaluator.CappedUntil(in.history, i, label) == until {
-			return i, true
+		if !tried[i.Identities] && in.counter.CappedUntil(in.history, i, label) == until {
+			return i
 		}
 		tried[i.Identities] = true
 	}
-	return logformat.Impression{}, false
+	return logformat.Impression{}
 }
 
-// countLinked counts the impressions that reach a cap only through the
-// decider's other identities, and returns those identities.
-func (in *inspector) countLinked(s *api.Standing, rule *policy.Rule, decider logformat.Impression) (through []identity.Key) {
-	others := slices.Collect(decider.Identities.Without(func(key identity.Key) bool { return slices.Contains(in.asked, key) }).All())
-	var linked []logformat.Impression
-	for i := range in.history.Impressions(others...) {
-		if i.At <= decider.At && in.labels.has(i, s.Label) && !slices.ContainsFunc(in.asked, i.Identities.Has) {
-			linked = append(linked, i)
-		}
-	}
-	for _, i := range in.countInWindow(s.Label, rule, linked) {
-		s.Linked++
-		for _, key := range others {
-			if i.Identities.Has(key) && !slices.Contains(through, key) {
-				through = append(through, key)
-			}
-		}
-	}
-	return through
+// countedWith returns the impressions that count toward a decider's cap only through its other identities.
+func (in *inspector) countedWith(decider logformat.Impression, label policy.Label) []logformat.Impression {
+	return slices.DeleteFunc(slices.Clone(in.ofLinks[label]), func(i logformat.Impression) bool {
+		return i.At > decider.At || !sharesIdentity(i.Identities, decider.Identities)
+	})
 }
 
-// countInWindow marks on the timeline, and returns, those of a label's impressions that are in its window.
-func (in *inspector) countInWindow(label policy.Label, rule *policy.Rule, impressions []logformat.Impression) (counted []logformat.Impression) {
+// inWindow returns those of some impressions that are in a rule's window.
+func (in *inspector) inWindow(rule *policy.Rule, impressions []logformat.Impression) []logformat.Impression {
 	start := rule.WindowStart(in.At.Unix())
-	for _, i := range impressions {
-		if i.At >= start && rule.InBucket(i.At) {
-			p := in.point(i)
-			p.counts, counted = append(p.counts, label), append(counted, i)
-		}
-	}
-	return counted
+	return slices.DeleteFunc(slices.Clone(impressions), func(i logformat.Impression) bool { return i.At < start || !rule.InBucket(i.At) })
 }

@@ -37,7 +37,7 @@ type blockCommand struct {
 
 func (c *blockCommand) Run(ctx context.Context, term *Terminal) error {
 	var total api.Blocked
-	client, _, err := c.inBatches(term, c.apiFlags, "blocked", func(client *adminclient.Client, batch []string) error {
+	client, err := c.inBatches(term, c.apiFlags, "blocked", func(client *adminclient.Client, batch []string) error {
 		blocked, err := client.Block(ctx, batch...)
 		total.Identities, total.Impressions = total.Identities+blocked.Identities, total.Impressions+blocked.Impressions
 		total.Outcome = api.Outcome{Revision: blocked.Revision, Changed: total.Identities > 0}
@@ -66,7 +66,7 @@ type unblockCommand struct {
 
 func (c *unblockCommand) Run(ctx context.Context, term *Terminal) error {
 	var total api.Unblocked
-	_, _, err := c.inBatches(term, c.apiFlags, "unblocked", func(client *adminclient.Client, batch []string) error {
+	_, err := c.inBatches(term, c.apiFlags, "unblocked", func(client *adminclient.Client, batch []string) error {
 		unblocked, err := client.Unblock(ctx, batch...)
 		total.Identities += unblocked.Identities
 		total.Outcome = api.Outcome{Revision: unblocked.Revision, Changed: total.Identities > 0}

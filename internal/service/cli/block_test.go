@@ -7,7 +7,7 @@ func TestAnIdentityIsBlockedListedAndUnblocked(t *testing.T) {
 	run(t, 0, "No identity is blocked", "blocks")
 	run(t, 0, "blocked 1 key, and removed 3 impressions", "block", "rampid:abc", "--wait")
 	run(t, 0, "an operator's decision", "blocks")
-	run(t, 0, "block 1 identity", "history")
+	run(t, 0, "block 1 key", "history")
 	run(t, 0, "has been blocked since", "inspect", "rampid:abc")
 	run(t, 0, "never blocked automatically again", "unblock", "rampid:abc")
 	run(t, 0, "unchanged: not blocked", "unblock", "rampid:abc")

@@ -55,6 +55,8 @@ type root struct {
 	Reeval reevalCommand `cmd:"" group:"Operate" help:"Compare all cap state with the rule, and repair it."`
 	Erase  eraseCommand  `cmd:"" group:"Operate" help:"Forget identities: their impressions so far, and their caps."`
 
+	Exposures exposuresCommand `cmd:"" group:"Operate" help:"Print all that the exposures topic holds of some identities, as JSON Lines, for an access request."`
+
 	Blocks  blocksCommand  `cmd:"" group:"Operate" help:"List the identities that count as never sent."`
 	Block   blockCommand   `cmd:"" group:"Operate" help:"Make identities count as never sent, and forget their impressions so far."`
 	Unblock unblockCommand `cmd:"" group:"Operate" help:"Make blocked identities count from now on. They are never blocked automatically again."`

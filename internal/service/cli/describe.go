@@ -21,9 +21,9 @@ func describeChange(c api.Change) (name, now string) {
 	case c.Ref != nil:
 		return packageName(*c.Ref), ""
 	case c.Kind == catalog.Block:
-		return counted(c.Identities, "identity", "identities"), c.Cause.Describe()
+		return counted(c.Identities, "key", "keys"), c.Cause.Describe()
 	case c.Kind.NamesIdentities():
-		return counted(c.Identities, "identity", "identities"), ""
+		return counted(c.Identities, "key", "keys"), ""
 	}
 	return "all cap state", ""
 }

@@ -29,32 +29,39 @@ func explainNoSeller(err error) error {
 	return err
 }
 
-// identityArgs are embedded by the commands that change any number of identities.
+// identityArgs are embedded by the commands that take any number of identities.
 type identityArgs struct {
 	Identities []string `arg:"" name:"identity" sep:"none" help:"A token such as rampid:abc, an address such as hashed_email:sam@example.com, or a key. - reads one a line from standard input, which keeps them out of the shell's history."`
 	sellerFlag `embed:""`
 }
 
 // inBatches checks all the identities, and then passes them to send, as many at a time as a
-// request takes. It returns how many there were. done is what happens to them, such as "erased".
-func (c *identityArgs) inBatches(term *Terminal, flags apiFlags, done string, send func(*adminclient.Client, []string) error) (client *adminclient.Client, sent int, err error) {
+// request takes. done is what happens to them, such as "erased".
+func (c *identityArgs) inBatches(term *Terminal, flags apiFlags, done string, send func(*adminclient.Client, []string) error) (*adminclient.Client, error) {
 	identities, err := c.read(term)
 	if err != nil {
-		return nil, 0, fmt.Errorf("%w; nothing was %s", err, done)
+		return nil, fmt.Errorf("%w; nothing was %s", err, done)
 	}
-	if client, err = flags.client(); err != nil {
-		return nil, 0, err
+	return c.send(identities, flags, done, send)
+}
+
+// send is inBatches for identities that have been read.
+func (c *identityArgs) send(identities []string, flags apiFlags, done string, send func(*adminclient.Client, []string) error) (*adminclient.Client, error) {
+	client, err := flags.client()
+	if err != nil {
+		return nil, err
 	}
+	sent := 0
 	for batch := range slices.Chunk(identities, catalog.MaxErased) {
 		if err := send(client.ForSeller(c.Seller), batch); err != nil {
 			if sent > 0 {
 				err = fmt.Errorf("after %s were %s: %w", counted(sent, "identity", "identities"), done, err)
 			}
-			return nil, sent, err
+			return nil, err
 		}
 		sent += len(batch)
 	}
-	return client, sent, nil
+	return client, nil
 }
 
 // read returns the identities, after checking all of them.

@@ -87,17 +87,27 @@ func (c *previewCommand) edit(ctx context.Context, client *adminclient.Client) (
 
 // showPreview writes a preview for people.
 func showPreview(term *Terminal, p api.Preview) {
+	if p.LabelsTouched == 0 {
+		term.Printf("This touches no label with an active policy, so nobody's caps change.\n")
+		return
+	}
 	if p.Exact && p.Identities.Value == 0 {
 		term.Printf("No identity has an impression of a package that this concerns.\n")
 		return
 	}
 	rows := [][]string{{"EFFECT", "IDENTITIES", "SHARE"}}
-	for _, effect := range []struct {
-		name string
-		api.Estimate
-	}{{"newly capped", p.NewlyCapped}, {"freed", p.Freed}, {"capped for longer", p.Longer}, {"capped for shorter", p.Shorter}, {"all concerned", p.Identities}} {
-		rows = append(rows, []string{effect.name, describeEstimate(effect.Estimate), percent(effect.Value, p.Identities.Value)})
+	row := func(name string, e api.Estimate) {
+		rows = append(rows, []string{name, describeEstimate(e), percent(e.Value, p.Identities.Value)})
 	}
+	row("newly capped", p.NewlyCapped)
+	row("freed", p.Freed)
+	row("capped for longer", p.Longer)
+	row("capped for shorter", p.Shorter)
+	if p.Strict {
+		row("offered fewer packages", p.FewerOffers)
+		row("offered more packages", p.MoreOffers)
+	}
+	row("all concerned", p.Identities)
 	term.Table(rows...)
 
 	if len(p.Labels) > 0 {
@@ -112,6 +122,9 @@ func showPreview(term *Terminal, p api.Preview) {
 		}
 	}
 	term.Printf("\n")
+	if p.PerPerson || p.Strict {
+		paragraph(term, "", "This includes what Capline's identity-match withholds under per and strict, which cap state does not show. It leaves out holds.")
+	}
 	if p.Exact {
 		term.Printf("Exact. These are identities, not people.\n")
 		return

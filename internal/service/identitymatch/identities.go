@@ -6,7 +6,6 @@ import (
 
 	"example.com/capline/internal/engine/tally"
 	"example.com/capline/internal/support/trustedmatch"
-	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/identity"
 	"example.com/capline/pkg/policy"
@@ -69,9 +68,6 @@ func (s *Service) countUnusable(snapshot *catalog.Snapshot, from seller.URL, t i
 	}
 	if s.config.Tallies != nil {
 		s.config.Tallies.Add(name, tally.Unusable(typeName), 1)
-	}
-	if name == api.UnknownSeller {
-		name = "other"
 	}
 	s.unusable.WithLabelValues(string(name), typeName, string(why)).Inc()
 }

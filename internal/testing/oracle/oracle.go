@@ -19,6 +19,9 @@ import (
 
 const replayWindow = 300_000 // milliseconds
 
+// placeholders count as never sent.
+var placeholders = identity.PlaceholderKeys()
+
 // World is everything that Capline has been told.
 type World struct {
 	// Changes is in order, each with its time.
@@ -36,7 +39,7 @@ type Entry struct {
 // State gives each entry's expiry in Unix seconds.
 type State map[Entry]int64
 
-// Impression is an event that counts, with the labels of its time and without erased or blocked identities.
+// Impression is an event that counts, with the labels of its time and without placeholders and erased or blocked identities.
 type Impression struct {
 	event.Exposure
 	Labels []policy.Label
@@ -79,7 +82,7 @@ func (w World) Impressions() (all []*Impression) {
 			window = 1000 * int64(then.PlayWindow.Interval) * seconds[then.PlayWindow.Unit]
 		}
 		if e.Nonce == "" || e.At <= opened[e.Nonce]+window {
-			e.Identities = slices.DeleteFunc(slices.Clone(e.Identities), func(key identity.Key) bool { return removed(changes, key, e.At) })
+			e.Identities = slices.DeleteFunc(slices.Clone(e.Identities), func(key identity.Key) bool { return slices.Contains(placeholders, key) || removed(changes, key, e.At) })
 			all = append(all, &Impression{e, then.Labels})
 		}
 	}

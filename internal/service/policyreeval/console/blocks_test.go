@@ -22,6 +22,6 @@ func TestAnIdentityIsBlockedAndUnblocked(t *testing.T) {
 	d.see("never blocked automatically again", "No identity is blocked")
 
 	d.press("History")
-	d.see("unblock 1 identity", "block 1 identity An operator's decision")
+	d.see("unblock 1 key", "block 1 key An operator's decision")
 	d.fits("history")
 }

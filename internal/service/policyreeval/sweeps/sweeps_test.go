@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kgo"
 	"go.uber.org/zap"
 
 	"example.com/capline/internal/engine/logformat"
@@ -46,10 +47,26 @@ func TestAnErasureCoversWhatWorkersHaveNotYetCounted(t *testing.T) {
 	b, user := withoutWorkers(t)(), []identity.Key{testkit.Key(1, 0)}
 	waiting := event.Exposure{ID: "1", At: time.Now().Add(event.MaxAhead).UnixMilli(), Package: testkit.Package(1), Identities: user}
 	testkit.Produce(t, b, waiting)
-	removal, exact := sweeps.New(sweep.Config{}, b).PlanErasure(t.Context(), b.Catalog.Snapshot(), user)
+	service := sweeps.New(sweep.Config{}, b)
+	removal, exact := service.PlanErasure(t.Context(), b.Catalog.Snapshot(), user, service.AwaitImpressions(t.Context()))
 	testkit.Change(t, b, removal.Changes...)
 	if upTo := b.Catalog.Snapshot().Identity(user[0]).ErasedUpTo; exact || upTo < waiting.At {
 		t.Errorf("exact is %v, and the erasure ends %d ms before the impression", exact, waiting.At-upTo)
+	}
+}
+
+func TestAnErasureWaitsForPixelsThatIngestHasNotYetOpened(t *testing.T) {
+	t.Parallel()
+	b := withoutWorkers(t)()
+	service := sweeps.New(sweep.Config{}, b)
+	if !service.AwaitImpressions(t.Context()) {
+		t.Fatal("empty topics count as behind")
+	}
+	producer := must.Get(b.Kafka.Client(""))
+	defer producer.Close()
+	testkit.Check(t, producer.ProduceSync(t.Context(), &kgo.Record{Topic: b.Kafka.Name(stream.Pixels), Value: []byte("a pixel")}).FirstErr())
+	if service.AwaitImpressions(t.Context()) {
+		t.Error("a waiting pixel was not noticed")
 	}
 }
 

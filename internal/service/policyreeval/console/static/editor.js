@@ -93,11 +93,13 @@ function summaryOf(kind, { before, after }) {
 }
 
 function effectOf(preview, readEveryone) {
+  if (preview.labels_touched === 0) return notice("good", "This touches no label with an active policy, so nobody's caps change.");
   if (preview.exact && preview.identities.value === 0) return notice("good", "No impressions are affected, so nobody's caps change now.");
   const figure = (name, { value, margin }) => ({ name, value: number(value), detail: !preview.exact && `± ${number(margin)}` });
   const among = counted(preview.identities.value, "identity", "identities");
   return [
     figures(figure("Newly capped", preview.newly_capped), figure("Freed", preview.freed), figure("Capped longer", preview.longer), figure("Capped shorter", preview.shorter)),
+    preview.strict && figures(figure("Offered fewer packages", preview.fewer_offers), figure("Offered more packages", preview.more_offers)),
     preview.exact ? soft(`Exact, among ${among}.`)
       : soft(`Estimated from a sample of ${percent(preview.sampled, 1)} of about ${among}. `, button("Read everyone", readEveryone, "quiet")),
   ];

@@ -8,7 +8,7 @@ import { causeOf } from "./identities.js";
 function subjectOf(change) {
   if (change.fcap_key) return labelLink(change.fcap_key);
   if (change.package_id) return `${change.seller_agent_url} ${change.package_id}`;
-  return change.identities ? counted(change.identities, "identity", "identities") : "all cap state";
+  return change.identities ? counted(change.identities, "key") : "all cap state";
 }
 
 export function history(signal) {

@@ -34,7 +34,8 @@ function timelineOf(standing, impressions, now) {
 
 function standingOf(standing, impressions, now) {
   const { policy, policy_description: description, count } = standing;
-  const tally = policy?.max_impression_count ? `${number(count)} seen; the limit is ${description}` : [`${number(count)} seen`, policy && `; ${description}`];
+  const linked = standing.count_linked > 0 ? `, ${number(standing.count_linked)} through linked identities` : "";
+  const tally = policy?.max_impression_count ? `${number(count)} seen${linked}; the limit is ${description}` : [`${number(count)} seen`, policy && `; ${description}`];
   return card(inline(labelLink(standing.fcap_key), badge(...states[standing.state])), soft(tally),
     h("p", {}, standing.explanation), timelineOf(standing, impressions, now));
 }
@@ -49,7 +50,7 @@ function storedOf({ agrees, entries_wrong: wrong, differences }) {
 function inspectionOf({ at, identities, labels, impressions, impressions_total: total, stored, notes: remarks }) {
   const who = card("Identities", stored.agrees && soft("Stored cap state agrees"), table([
     ["Key", (i) => inline(`#${i.number}`, code(i.key), i.blocked_at && badge("Blocked", "warn"))],
-    ["Found", (i) => (i.asked ? "asked about" : "came with one of them")],
+    ["Found", (i) => (i.asked ? "asked about" : "linked: came with one of them")],
     ["Impressions", (i) => number(i.impressions), "end"],
   ], identities));
   const advice = identities.some((i) => i.blocked_at) ? "A blocked identity counts as never sent." : "Check the type before the colon, and the token's spelling.";
