@@ -342,13 +342,15 @@ paths:
       summary: Forget identities' impressions so far, and their caps.
       parameters:
         - { name: wait_seconds, in: query, description: How long to wait for the sweep., schema: { type: integer, minimum: 0, maximum: 3600, default: 50 } }
+        - { name: dry_run, in: query, description: "Erase nothing, and say what would go and which identities are linked.", schema: { type: boolean, default: false } }
+        - { name: with_linked, in: query, description: "Also erase those that have arrived on one impression with a named one, unless they may be shared.", schema: { type: boolean, default: false } }
       requestBody:
         required: true
         content:
           application/json: { schema: { $ref: "#/components/schemas/Identities" } }
       responses:
         "200":
-          description: The erasure is on the topic.
+          description: The erasure is on the topic, unless it is a dry run.
           content:
             application/json:
               schema:
@@ -357,10 +359,26 @@ paths:
                 required: [revision, identities, impressions, swept]
                 properties:
                   revision: { $ref: "#/components/schemas/Revision" }
-                  identities: { type: integer, description: How many distinct keys were named. }
+                  identities: { type: integer, description: How many distinct keys are erased. }
                   impressions: { type: integer, description: How many impressions they are taken off. }
-                  inexact: { type: boolean, description: "The workers were behind or the logs could not be read, so impressions may be low, and the erasure also covers the next ten minutes." }
+                  inexact: { type: boolean, description: "Ingest or the workers were behind, or the logs could not be read, so impressions may be low, and the erasure also covers the next ten minutes." }
                   swept: { type: boolean, description: "Their data is gone. If false, it is once swept_revision has reached revision." }
+                  dry_run: { type: boolean, description: "Nothing was erased, and the counts are of what would be." }
+                  found:
+                    type: array
+                    description: With dry_run or with_linked, the named identities and then the linked ones.
+                    items:
+                      type: object
+                      additionalProperties: false
+                      required: [key, named, impressions, links, other_links, shared, erased]
+                      properties:
+                        key: { type: string, pattern: "^[0-9a-f]{32}$" }
+                        named: { type: boolean }
+                        impressions: { type: integer }
+                        links: { type: integer, description: How many identities it has arrived with. }
+                        other_links: { type: integer, description: How many of those are not in this list. }
+                        shared: { type: boolean, description: "It has more than 32 links. It is erased only if it is named, and its links are not followed." }
+                        erased: { type: boolean, description: "The erasure takes it, or would." }
         default: { $ref: "#/components/responses/Error" }
   /v1/blocks:
     get:
@@ -687,20 +705,8 @@ components:
               erased_at: { type: string, format: date-time }
               blocked_at: { type: string, format: date-time, description: Present while it is blocked. }
         labels: { type: array, description: The capped ones first., items: { $ref: "#/components/schemas/Standing" } }
-        impressions:
-          type: array
-          description: Newest first.
-          items:
-            type: object
-            additionalProperties: false
-            required: [at, identities, fcap_keys, counts_toward]
-            properties:
-              at: { type: string, format: date-time }
-              seller_agent_url: { type: string, description: "Absent, like package_id, if the package was never registered." }
-              package_id: { type: string }
-              identities: { type: array, items: { type: integer } }
-              fcap_keys: { type: array, description: The package's labels at that time., items: { $ref: "#/components/schemas/Label" } }
-              counts_toward: { type: array, description: The labels in whose window it is., items: { $ref: "#/components/schemas/Label" } }
+        impressions: { type: array, description: Newest first., items: { $ref: "#/components/schemas/Impression" } }
+        reused: { type: array, description: "Those that do not count because their token was reused, newest first.", items: { $ref: "#/components/schemas/Impression" } }
         impressions_total: { type: integer }
         stored:
           type: object
@@ -724,6 +730,17 @@ components:
                   stored_until: { type: string, format: date-time }
                   expected_until: { type: string, format: date-time }
         notes: { type: array, items: { type: string } }
+    Impression:
+      type: object
+      additionalProperties: false
+      required: [at, identities, fcap_keys, counts_toward]
+      properties:
+        at: { type: string, format: date-time }
+        seller_agent_url: { type: string, description: "Absent, like package_id, if the package was never registered." }
+        package_id: { type: string }
+        identities: { type: array, items: { type: integer } }
+        fcap_keys: { type: array, description: The package's labels at that time., items: { $ref: "#/components/schemas/Label" } }
+        counts_toward: { type: array, description: The labels in whose window it is., items: { $ref: "#/components/schemas/Label" } }
     Standing:
       type: object
       additionalProperties: false
@@ -736,6 +753,7 @@ components:
         count: { type: integer, description: "Impressions in the window, or all of them if there is no maximum." }
         count_linked: { type: integer, description: How many of them count through an identity that was not asked about. }
         window_start: { type: string, format: date-time }
+        offers_left: { type: integer, description: "Under a strict policy, the most of the label's packages that an answer offers, holds aside." }
         capped_until: { type: string, format: date-time, description: "When the cap lifts. Under a paused policy, when it would." }
         capped_by: { type: string, format: date-time, description: The time of the impression that decides capped_until. }
         stored_agrees: { type: boolean }
@@ -751,7 +769,7 @@ components:
     Preview:
       type: object
       additionalProperties: false
-      required: [at, revision, exact, sampled, users_read, identities, changed, newly_capped, freed, longer, shorter, labels, labels_touched]
+      required: [at, revision, exact, sampled, users_read, identities, changed, newly_capped, freed, longer, shorter, fewer_offers, more_offers, labels, labels_touched]
       properties:
         at: { type: string, format: date-time }
         revision: { $ref: "#/components/schemas/Revision" }
@@ -764,6 +782,10 @@ components:
         freed: { $ref: "#/components/schemas/Estimate" }
         longer: { $ref: "#/components/schemas/Estimate" }
         shorter: { $ref: "#/components/schemas/Estimate" }
+        fewer_offers: { $ref: "#/components/schemas/Estimate" }
+        more_offers: { $ref: "#/components/schemas/Estimate" }
+        per_individuals: { type: boolean, description: "A touched label counts people, before or after. Linked identities are then among those concerned." }
+        strict: { type: boolean, description: "A touched label is strict, before or after. Only then can fewer_offers and more_offers count anyone: those who stay eligible, and are offered another number of packages." }
         labels_touched: { type: integer }
         descriptions:
           type: array

@@ -22,7 +22,7 @@ type links struct {
 	timelines map[identity.Set][]logformat.Impression
 	// kept is where the profiles' impressions are kept, so that a batch reuses the last one's memory.
 	kept, scratch []logformat.Impression
-	sets []identity.Set
+	sets          []identity.Set
 }
 
 // profile is what one identity's own log says.

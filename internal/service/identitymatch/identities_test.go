@@ -79,7 +79,7 @@ func TestUnusableIdentitiesAreCountedUnderKnownNamesOnly(t *testing.T) {
 	}
 	if want := []string{
 		"blocked https://ads.example/ rampid 1", "encrypted https://ads.example/ id5 1", "no_room https://ads.example/ id5 1",
-		"placeholder https://ads.example/ id5 1", "unsupported other other 1",
+		"placeholder https://ads.example/ id5 1", "unsupported unknown other 1",
 	}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
