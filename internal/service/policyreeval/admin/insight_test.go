@@ -41,6 +41,11 @@ func TestInsightRoutesAnswerAsDocumentedAndNameWhatIsWrong(t *testing.T) {
 		{"POST /v1/inspect", `{"identities":[]}`, 400, `1 to 16`},
 		{"POST /v1/inspect?identities=rampid:abc", ``, 400, `is not a parameter`},
 
+		{"POST /v1/erase?dry_run=true", `{"identities":["rampid:abc"]}`, 200, `"shared":false,"erased":false`},
+		{"POST /v1/erase?dry_run=true&with_linked=true", `{"identities":["rampid:abc"]}`, 200, `"identities":2,"impressions":5,"swept":false,"dry_run":true`},
+		{"POST /v1/erase?dry_run=maybe", `{"identities":["rampid:abc"]}`, 400, `true or false`},
+
+		{"POST /v1/preview", change(`"kind":"put_policy","fcap_key":"campaign:42","policy":{"strict":true,` + weekly + `}`), 200, `"strict":true`},
 		{"POST /v1/preview", change(`"kind":"put_policy","fcap_key":"campaign:42","policy":{` + weekly + `}`), 200, `"changed":{"value":2,"margin":0}`},
 		{"POST /v1/preview?exact=true", change(`"kind":"put_policy","policy":{"fcap_key":"campaign:42",` + weekly + `}`), 200, `"changed":{"value":2,`},
 		{"POST /v1/preview", change(`"kind":"delete_policy","fcap_key":"campaign:42"`), 200, `"newly_capped":{"value":0,`},
