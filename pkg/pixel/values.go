@@ -44,6 +44,13 @@ func HasPath(target string) bool {
 	return found && (rest == "" || strings.ContainsAny(rest[:1], "?;&#%"))
 }
 
+// IsPrefetch reports whether the value of a header such as Sec-Purpose says that a
+// browser is loading ahead, so that nobody has seen the ad.
+func IsPrefetch(purpose string) bool {
+	purpose = strings.ToLower(purpose)
+	return strings.Contains(purpose, "prefetch") || strings.Contains(purpose, "prerender") || strings.Contains(purpose, "preview")
+}
+
 // ParseURL finds the values in a pixel's URL, request target or query. It
 // undoes what happens to a URL on its way through ad servers and players:
 //

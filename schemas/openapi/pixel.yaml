@@ -46,7 +46,7 @@ paths:
         "200": { $ref: "#/components/responses/Pixel" }
     options:
       operationId: preflight
-      summary: Allow a script on any origin to send Idempotency-Key. Count nothing.
+      summary: Allow a script on any origin to send credentials and any headers. Count nothing.
       responses:
         "200": { $ref: "#/components/responses/Pixel" }
 components:

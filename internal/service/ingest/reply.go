@@ -72,16 +72,27 @@ var gif = []byte("GIF89a" +
 	"\x02\x02\x44\x01\x00" +
 	"\x3b")
 
-func setHeaders(header *fasthttp.ResponseHeader, result string) {
+func setHeaders(ctx *fasthttp.RequestCtx, result string) {
+	header := &ctx.Response.Header
 	header.Add(ResultHeader, result)
 	header.Add("Cache-Control", "no-store")
-	// For players that fire by script, and pages that isolate themselves.
-	header.Add("Access-Control-Allow-Origin", "*")
+	// For pages that isolate themselves.
 	header.Add("Cross-Origin-Resource-Policy", "cross-origin")
+	origin := ctx.Request.Header.Peek("Origin")
+	if len(origin) == 0 {
+		header.Add("Access-Control-Allow-Origin", "*")
+		return
+	}
+	// A browser takes no "*" for a request with credentials, as every sendBeacon is. Any
+	// origin may read the answer: ingest reads no cookie, so the answer tells nothing about the user.
+	header.AddBytesV("Access-Control-Allow-Origin", origin)
+	header.Add("Access-Control-Allow-Credentials", "true")
+	header.Add("Access-Control-Expose-Headers", ResultHeader+", Retry-After")
+	header.Add("Vary", "Origin")
 }
 
 func replyGIF(ctx *fasthttp.RequestCtx, result Result) {
-	setHeaders(&ctx.Response.Header, string(result))
+	setHeaders(ctx, string(result))
 	ctx.SetContentType("image/gif")
 	ctx.Response.SetBodyRaw(gif)
 }
@@ -89,7 +100,7 @@ func replyGIF(ctx *fasthttp.RequestCtx, result Result) {
 func replyIgnored(ctx *fasthttp.RequestCtx) {
 	replyGIF(ctx, Ignored)
 	if ctx.IsOptions() {
-		ctx.Response.Header.Add("Access-Control-Allow-Headers", "Idempotency-Key, Content-Type")
+		ctx.Response.Header.AddBytesV("Access-Control-Allow-Headers", ctx.Request.Header.Peek("Access-Control-Request-Headers"))
 		ctx.Response.Header.Add("Access-Control-Max-Age", "86400")
 	}
 }
@@ -97,7 +108,7 @@ func replyIgnored(ctx *fasthttp.RequestCtx) {
 func replyRefused(ctx *fasthttp.RequestCtx, rejection *event.Rejection) {
 	ctx.Error(rejection.Detail+"\n", StatusOf(rejection.Reason))
 	header := &ctx.Response.Header
-	setHeaders(header, string(rejection.Reason))
+	setHeaders(ctx, string(rejection.Reason))
 	header.Add("X-Content-Type-Options", "nosniff")
 	switch rejection.Reason {
 	case Unavailable:

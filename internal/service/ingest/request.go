@@ -1,9 +1,9 @@
 package ingest
 
 import (
-	"bytes"
-
 	"github.com/valyala/fasthttp"
+
+	"example.com/capline/pkg/pixel"
 )
 
 // purposeHeaders are the standard's, and the older ones of Chrome, Firefox and Safari.
@@ -17,8 +17,7 @@ func isNoImpression(header *fasthttp.RequestHeader) bool {
 	}
 	for _, name := range purposeHeaders {
 		for _, value := range header.PeekAll(name) {
-			value = bytes.ToLower(value)
-			if bytes.Contains(value, []byte("prefetch")) || bytes.Contains(value, []byte("prerender")) || bytes.Contains(value, []byte("preview")) {
+			if pixel.IsPrefetch(string(value)) {
 				return true
 			}
 		}
