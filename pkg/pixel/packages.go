@@ -19,6 +19,10 @@ type packages struct {
 	cache      *cache[catalog.Ref]
 }
 
+func newPackages(signatures Signatures) *packages {
+	return &packages{signatures, newCache[catalog.Ref](recentTags)}
+}
+
 // resolve returns the package that v is for. With an error, the result has no
 // id, and has the seller if that could be read.
 func (p *packages) resolve(v *Values) (catalog.Ref, error) {

@@ -55,7 +55,17 @@ func NewReader(config Config, signatures Signatures, keys KeySource) (*Reader, e
 		return nil, err
 	}
 	config.MaxTokenAge = cmp.Or(config.MaxTokenAge, DefaultMaxTokenAge)
-	return &Reader{config, &packages{signatures, newCache[catalog.Ref](recentTags)}, &tokens{keys: keys, resolver: config.Identity.Resolver()}, nil}, nil
+	return &Reader{config, newPackages(signatures), &tokens{keys: keys, resolver: config.Identity.Resolver()}, nil}, nil
+}
+
+// WithSignatures returns a Reader that checks other signatures. It shares r's memory of tokens.
+func (r *Reader) WithSignatures(signatures Signatures) (*Reader, error) {
+	if err := signatures.Validate(); err != nil {
+		return nil, err
+	}
+	with := *r
+	with.packages = newPackages(signatures)
+	return &with, nil
 }
 
 // Exposure returns the exposure of a pixel that fired at the given time. It

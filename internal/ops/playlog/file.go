@@ -1,6 +1,7 @@
 package playlog
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -21,7 +22,9 @@ type file struct {
 	// skipped counts titles, totals, comments and repeated headers.
 	skipped int64
 
-	// header is nil in JSON Lines.
+	// logHeadings is set in an access log that has no header.
+	logHeadings []heading
+	// header is nil there, and in JSON Lines.
 	header     *header
 	separators []rune
 	splitter   splitter
@@ -50,6 +53,13 @@ func openFile(lines *lines, columns *columns) (*file, error) {
 		switch {
 		case !ok && (f.skipped == 0 || lines.err() != nil):
 			return f, lines.err()
+		case ok && errorLine.MatchString(text):
+			lines.drop(1)
+			f.skipped++
+			continue
+		case ok && !objectStart.MatchString(text) && logCells(text) != nil:
+			f.logHeadings = columns.headings(logFields...)
+			return f, nil
 		case !ok, sealedToken.MatchString(text) && !strings.ContainsAny(text[:1], "{["):
 			return nil, f.noHeader()
 		case next.tooLong:
@@ -78,15 +88,16 @@ func openFile(lines *lines, columns *columns) (*file, error) {
 
 // takeHeader makes a line the header if, by some separator, it names every required column.
 func (f *file) takeHeader(text string) bool {
+	// CloudFront has spaces between its names, and tabs between its cells.
+	if names, found := strings.CutPrefix(blank.Trim(text), "#Fields:"); found {
+		text = strings.Join(strings.Fields(names), "\t")
+	}
 	for _, separator := range f.separators {
 		names, more, err := f.cellsAt(strings.TrimLeft(text, "\ufeff"), separator)
 		if err != nil {
 			continue
 		}
-		headings := make([]heading, len(names))
-		for i, name := range names {
-			headings[i] = f.columns.heading(name)
-		}
+		headings := f.columns.headings(names...)
 		missing := f.columns.missing(headings)
 		if len(missing) == 0 {
 			f.header = newHeader(separator, headings)
@@ -102,17 +113,28 @@ func (f *file) takeHeader(text string) bool {
 
 func (f *file) noHeader() error {
 	if f.nearest.names == nil {
-		f.nearest.missing = f.columns.required
+		f.nearest.missing = f.columns.missing(nil)
+	}
+	if len(f.nearest.missing) == 0 { // --set has given them all.
+		return errors.New("the file has no header above its rows")
 	}
 	var missing []string
 	for _, which := range f.nearest.missing {
-		missing = append(missing, f.columns.spelled[which])
+		missing = append(missing, cmp.Or(f.columns.renamed[which], which.String()))
 	}
 	message := fmt.Sprintf("no header above the rows has a column named %s", strings.Join(missing, ", "))
 	if names := slices.DeleteFunc(f.nearest.names, func(name string) bool { return blank.Trim(name) == "" }); len(names) > 1 {
 		message += fmt.Sprintf("; the nearest has %.500q", withoutTokens(strings.Join(names, ", ")))
 	}
-	return fmt.Errorf("%s; --column %s=NAME gives the file's name for a column", message, f.nearest.missing[0])
+	return fmt.Errorf("%s; --column %s=NAME gives the file's name for a column, and --set a value that it lacks", message, f.nearest.missing[0])
+}
+
+// headings returns those of the first rows. In JSON Lines each row has its own, and it is nil.
+func (f *file) headings() []heading {
+	if f.header != nil {
+		return f.header.headings
+	}
+	return f.logHeadings
 }
 
 // next returns the next row, if there is one.
@@ -129,7 +151,11 @@ func (f *file) next() (row, bool) {
 			if next, ok := f.tableRow(first); ok {
 				return next, true
 			}
-		case strings.HasPrefix(text, "#") || strings.HasPrefix(text, "//"):
+		case f.logHeadings != nil:
+			if next, ok := f.logRow(first, text); ok {
+				return next, true
+			}
+		case strings.HasPrefix(text, "#") || strings.HasPrefix(text, "//") || text[0] != '{' && errorLine.MatchString(text):
 			f.skipped++
 		default:
 			return row{line: first.number, object: text}, true

@@ -16,6 +16,8 @@ const (
 	MissingZone   event.Reason = "missing_time_zone"
 	AmbiguousTime event.Reason = "ambiguous_time"
 	RoundedNumber event.Reason = "rounded_number"
+	BadCount      event.Reason = "bad_count"
+	UnknownEvent  event.Reason = "unknown_event"
 )
 
 func refuse(reason event.Reason, format string, args ...any) error {

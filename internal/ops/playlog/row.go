@@ -52,7 +52,7 @@ func (r *row) readObject(columns *columns) (err error) {
 		if value.Type == gjson.String {
 			cell = blank.Trim(value.Str)
 		}
-		if value.Type == gjson.JSON && heading.column != other && blank.Trim(cell[1:len(cell)-1]) != "" {
+		if value.Type == gjson.JSON && (heading.basic() || heading.column == idColumn) && blank.Trim(cell[1:len(cell)-1]) != "" {
 			err = refuse(MalformedRow, "%s is an object or an array, and must be a string or a number", heading.column)
 		}
 		r.headings, r.cells = append(r.headings, heading), append(r.cells, cell)
@@ -62,48 +62,69 @@ func (r *row) readObject(columns *columns) (err error) {
 }
 
 // values holds a row's cell for each column.
-type values [other]string
+type values struct {
+	cell [other]string
+	at   positions
+}
 
-func (r *row) values() (v values, err error) {
+func (r *row) values(columns *columns) (v values, err error) {
 	r.cells = r.cells[:min(len(r.cells), len(r.headings))]
+	v.at = positionsIn(r.headings)
 	for i, cell := range r.cells {
-		switch which := r.headings[i].column; {
-		case which == other || cell == "":
-		case v[which] != "" && v[which] != cell:
-			return v, refuse(MalformedRow, "two columns are named %s, and they differ", which)
-		default:
-			v[which] = cell
+		switch h := r.headings[i]; {
+		case h.column == other || cell == "" || h.rank != r.headings[v.at[h.column]].rank:
+		case v.cell[h.column] == "":
+			v.cell[h.column] = cell
+		case v.cell[h.column] != cell && h.column <= eventColumn:
+			return v, refuse(MalformedRow, "two columns are named %s, and they differ", h.column)
 		}
 	}
+	for which, given := range &columns.given {
+		if given != "" && pixel.Absent(v.cell[which]) {
+			v.cell[which] = given
+		}
+	}
+	// CloudFront has the date and the time of day apart, in UTC.
+	if clock := v.cell[timeColumn]; v.at.has(dateColumn) && !startsLikeTime(clock) && slices.ContainsFunc(r.headings, heading.inCloudFront) {
+		v.cell[timeColumn] = v.cell[dateColumn] + "T" + clock + "Z"
+	}
+	return v, nil
+}
+
+// pixel returns the values of a row that has them in columns of their own.
+func (r *row) pixel(v *values) (p pixel.Values, err error) {
+	p = pixel.Values{Seller: v.cell[sellerColumn], Package: v.cell[packageColumn], Token: v.cell[tokenColumn], Token2: v.cell[token2Column]}
 	// Otherwise a token under another name would make its row context-only, and cap nobody.
-	if pixel.Absent(v[tokenColumn]) {
+	if pixel.Absent(p.Token) {
 		if i := slices.IndexFunc(r.cells, sealedToken.MatchString); i >= 0 {
-			return v, refuse(MalformedRow, "tmpx has no value, but the column %.60q holds a token: if that is the one, name it with --column tmpx=NAME", r.headings[i].name)
+			return p, refuse(MalformedRow, "tmpx has no value, but the column %.60q holds a token: if that is the one, name it with --column tmpx=NAME", r.headings[i].name)
 		}
 	}
-	if pkg := v[packageColumn]; strings.Count(pkg, `"`)%2 == 1 && strings.Trim(pkg, `"`) != pkg {
-		return v, refuse(MalformedRow, "pkg starts or ends with a stray quote")
+	if strings.Count(p.Package, `"`)%2 == 1 && strings.Trim(p.Package, `"`) != p.Package {
+		return p, refuse(MalformedRow, "pkg starts or ends with a stray quote")
 	}
-	// No spreadsheet has formatted JSON.
-	if r.object == "" && pointGrouped.MatchString(v[packageColumn]) {
-		return v, refuse(RoundedNumber, "pkg is %.40s, which may be a number with points between its thousands: format the column as text, or if the points belong to the id, import JSON Lines", v[packageColumn])
+	// No spreadsheet has formatted JSON, or the value of --set.
+	inTable := r.object == "" && v.at.has(packageColumn)
+	if inTable && pointGrouped.MatchString(p.Package) {
+		return p, refuse(RoundedNumber, "pkg is %.40s, which may be a number with points between its thousands: format the column as text, or if the points belong to the id, import JSON Lines", p.Package)
 	}
-	for _, which := range [...]column{packageColumn, idColumn} {
-		if v[which], err = plainName(which, v[which], r.object == ""); err != nil {
-			break
-		}
+	if p.Package, err = plainName(packageColumn, p.Package, inTable); err == nil {
+		p.ImpressionID, err = r.ownID(v)
 	}
-	return v, err
+	return p, err
 }
 
 var spreadsheetError = regexp.MustCompile(`^#[\pL/0]+[!?]$`)
 
-// hasID leans further toward no than a pixel's test, since an id from the
-// row's content loses nothing: "0", "..." and "#DIV/0!" are no ids.
-func (v *values) hasID() bool {
-	id := v[idColumn]
-	return strings.ContainsFunc(id, func(r rune) bool { return r != '0' && (unicode.IsLetter(r) || unicode.IsDigit(r)) }) &&
-		!pixel.Absent(id) && (id[0] != '#' || !spreadsheetError.MatchString(id))
+// ownID returns the id in the row's column for it, or "". It leans further toward "" than a
+// pixel's test, since an id from the row's content loses nothing: "0", "..." and "#DIV/0!" are no ids.
+func (r *row) ownID(v *values) (string, error) {
+	id, err := plainName(idColumn, v.cell[idColumn], r.object == "")
+	if !strings.ContainsFunc(id, func(r rune) bool { return r != '0' && (unicode.IsLetter(r) || unicode.IsDigit(r)) }) ||
+		pixel.Absent(id) || id[0] == '#' && spreadsheetError.MatchString(id) {
+		return "", err
+	}
+	return id, nil
 }
 
 // idSpace is the namespace of ids from content. Changing it, or what contentID
@@ -117,7 +138,7 @@ var idSpace = uuid.MustParse("b6a1e0f4-27c3-4d58-9e0b-6f3d82c5a791")
 func (r *row) contentID(e *event.Exposure, at time.Time) string {
 	var others []string
 	for i, cell := range r.cells {
-		if h := r.headings[i]; h.column == other && h.name != "" && !pixel.Absent(cell) {
+		if h := r.headings[i]; !h.basic() && h.name != "" && !pixel.Absent(cell) {
 			others = append(others, h.name+"="+withoutNumberMarks(cell))
 		}
 	}
@@ -127,4 +148,12 @@ func (r *row) contentID(e *event.Exposure, at time.Time) string {
 		content = key.AppendHex(content)
 	}
 	return uuid.NewSHA1(idSpace, content).String()
+}
+
+// nthID names the nth impression of a row with a count. The first has the row's own id.
+func nthID(id string, n int) string {
+	if n == 1 {
+		return id
+	}
+	return uuid.NewSHA1(idSpace, fmt.Appendf(nil, "impression %d of %s", n, id)).String()
 }

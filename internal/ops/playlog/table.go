@@ -16,18 +16,21 @@ type header struct {
 	headings  []heading
 	// time is the position of the time cell, and needed how many cells reach the last required column.
 	time, needed int
+	// ofRequests says that a URL stands in for the token.
+	ofRequests bool
 }
 
 func newHeader(separator rune, headings []heading) *header {
-	h := &header{separator: separator, headings: headings}
-	for i, heading := range headings {
-		if heading.column == timeColumn {
-			h.time = i
-		}
-		if heading.column <= tokenColumn {
-			h.needed = i + 1
-		}
+	at := positionsIn(headings)
+	h := &header{separator: separator, headings: headings, time: max(0, at[timeColumn])}
+	if at.has(dateColumn) && slices.ContainsFunc(headings, heading.inCloudFront) {
+		h.time = at[dateColumn]
 	}
+	needed := []int{at[timeColumn], at[sellerColumn], at[packageColumn], at[tokenColumn]}
+	if h.ofRequests = !at.has(tokenColumn) && at.hasURL(); h.ofRequests {
+		needed = append(needed, at[urlColumn], at[requestColumn], at[queryColumn])
+	}
+	h.needed = slices.Max(needed) + 1
 	return h
 }
 
@@ -139,10 +142,10 @@ func (h *header) isRemark(cells []string) bool {
 	return len(filled) == 1 || len(filled) == 2 && cells[0] != "" && !strings.Contains(filled[1], "://") || h.onlyOthers(cells)
 }
 
-// onlyOthers reports whether every column that an import reads is empty, as in a row of sums or units.
+// onlyOthers reports whether every column that names an impression is empty, as in a row of sums or units.
 func (h *header) onlyOthers(cells []string) bool {
 	for i, cell := range cells {
-		if cell != "" && (i >= len(h.headings) || h.headings[i].column != other) {
+		if cell != "" && (i >= len(h.headings) || h.headings[i].basic() || h.ofRequests && h.headings[i].column == urlColumn) {
 			return false
 		}
 	}

@@ -21,6 +21,11 @@ func parseTime(text string, local *time.Location) (time.Time, error) {
 	if at, isUnix, err := parseUnix(text); isUnix {
 		return at, err
 	}
+	if len(text) > 7 && strings.Count(text[:8], "/") == 2 && !startsLikeTime(text) { // As nginx and Apache write it.
+		if at, err := time.Parse("02/Jan/2006:15:04:05 -0700", strings.Trim(text, "[]")); err == nil {
+			return at, nil
+		}
+	}
 	at, err := walltime.Parse(text, local)
 	reason, advice := BadTime, ""
 	switch {

@@ -28,18 +28,23 @@ import (
 )
 
 type importCommand struct {
-	File   string         `arg:"" help:"CSV, TSV or JSON Lines, plain or gzip. - is standard input."`
+	File   string         `arg:"" help:"CSV, TSV, JSON Lines or an access log, plain or gzip. - is standard input."`
 	DryRun bool           `name:"dry-run" env:"-" help:"Check every row, and publish nothing. Needs Kafka only for packages' play windows."`
 	Format playlog.Config `embed:""`
 
-	Keys    keyFile          `embed:""`
-	Tokens  settings.Tokens  `embed:""`
-	History settings.History `embed:""`
-	Kafka   settings.Kafka   `embed:""`
+	Keys       keyFile            `embed:""`
+	Signatures optionalSignatures `embed:""`
+	Tokens     settings.Tokens    `embed:""`
+	History    settings.History   `embed:""`
+	Kafka      settings.Kafka     `embed:""`
 }
 
+// optionalSignatures has no Validate, since only a file of URLs needs the secret.
+type optionalSignatures settings.Signatures
+
 func (c *importCommand) Help() string {
-	return "Columns are found by name: time, seller, pkg, tmpx, and optionally tmpx2 and imp_id. " +
+	return "Columns are found by name: time, seller, pkg, tmpx, and optionally tmpx2, imp_id, count and event. " +
+		"A column url may hold the pixel's URL instead. Access logs of CloudFront, an Application Load Balancer, nginx and Apache are told by their content. " +
 		"Good rows are imported. Each bad one is listed with its line and the cause, and the exit status is then 1. " +
 		"Importing a file twice counts once."
 }
@@ -111,7 +116,7 @@ func (c *importCommand) Run(ctx context.Context, term *Terminal) error {
 	case err != nil:
 		return fmt.Errorf("%s: %w", c.File, err)
 	case report.Refused > 0:
-		return fmt.Errorf("%s: refused %d of %d rows", c.File, report.Refused, report.Refused+report.Imported)
+		return fmt.Errorf("%s: refused %d of %d rows", c.File, report.Refused, report.Rows)
 	}
 	return nil
 }
@@ -139,7 +144,7 @@ func (c *importCommand) importer(windows pixel.PlayWindows) (*playlog.Importer, 
 	if err != nil {
 		return nil, err
 	}
-	c.Format.Retention = c.History.Retention
+	c.Format.Retention, c.Format.Signatures = c.History.Retention, pixel.Signatures(c.Signatures)
 	return playlog.New(c.Format, pixels.WithPlayWindows(windows))
 }
 
@@ -230,6 +235,9 @@ func (o *importOutput) end(r importResult) {
 	add("  context-only", r.ContextOnly, "have no identity, and cap nobody")
 	add("  without imp_id", r.DerivedIDs, "got an id from their content")
 	add("skipped", r.Skipped, "titles, totals, comments and repeated headers")
+	for _, omission := range slices.Sorted(maps.Keys(r.LeftOut)) {
+		add("left out", r.LeftOut[omission], omission.Explain())
+	}
 	rows = append(rows, []string{"refused", strconv.FormatInt(r.Refused, 10)})
 	for _, reason := range slices.Sorted(maps.Keys(r.Reasons)) {
 		add("  "+string(reason), r.Reasons[reason])
