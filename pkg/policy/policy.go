@@ -21,7 +21,7 @@ type Policy struct {
 	StartsAt time.Time `json:"starts_at,omitzero" doc:"Start of a campaign window, such as 2027-03-01T00:00:00Z."`
 	EndsAt   time.Time `json:"ends_at,omitzero" doc:"The first moment after a campaign window."`
 	Per      Per       `json:"per,omitempty" doc:"individuals also counts the identities that have arrived together with a user's. Only Capline's identity-match does that. Default: each identity by itself."`
-	Strict   bool      `json:"strict,omitempty" doc:"Offer no more packages than impressions are left. Only Capline's identity-match does that, and it costs some delivery."`
+	Strict   bool      `json:"strict,omitempty" doc:"Offer no more packages than impressions are left. Only Capline's identity-match does that, and it costs delivery: 6% in a simulation, and 31% when all of a user's visits came within a minute."`
 	Status   Status    `json:"active" doc:"False switches the policy off. Its impressions are still counted."`
 }
 

@@ -653,7 +653,7 @@ components:
         "starts_at": { "description": "Start of a campaign window, such as 2027-03-01T00:00:00Z.", "type": "string", "format": "date-time" }
         "ends_at": { "description": "The first moment after a campaign window.", "type": "string", "format": "date-time" }
         "per": { "description": "individuals also counts the identities that have arrived together with a user's. Only Capline's identity-match does that. Default: each identity by itself.", "type": "string", "enum": ["individuals", "devices", "cookies", "accounts"] }
-        "strict": { "description": "Offer no more packages than impressions are left. Only Capline's identity-match does that, and it costs some delivery.", "type": "boolean" }
+        "strict": { "description": "Offer no more packages than impressions are left. Only Capline's identity-match does that, and it costs delivery: 6% in a simulation, and 31% when all of a user's visits came within a minute.", "type": "boolean" }
         "active": { "description": "False switches the policy off. Its impressions are still counted.", "type": "boolean", "default": true }
     Package:
       type: object

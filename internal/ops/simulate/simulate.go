@@ -34,6 +34,7 @@ type Config struct {
 	Strict      bool          `env:"-" help:"Make the policy strict."`
 	Packages    int           `env:"-" default:"4" help:"How many of the campaign's packages each seller has."`
 	Slots       int           `env:"-" default:"4" help:"How many ads a break has. A quarter of the visits are breaks, and the rest have one ad."`
+	Apart       int           `env:"-" default:"50" placeholder:"PERCENT" help:"How many visits in a hundred carry only one of their user's identities. The rest carry all."`
 	SlowPixels  time.Duration `env:"-" default:"2s" help:"The pixels of a tenth of the visits come up to this late."`
 	CleanUp     bool          `env:"-" help:"Delete the run's policies and packages afterwards."`
 }
@@ -55,7 +56,7 @@ func (c Config) Validate() error {
 	return cmp.Or(between("--rate", c.Rate, 0, 10_000_000), between("--concurrency", c.Concurrency, 1, 10_000),
 		between("--users", c.Users, 1, 1_000_000_000), between("--sellers", c.Sellers, 1, 1000),
 		between("--ignoring", c.Ignoring, 0, c.Sellers), between("--max", c.Max, 1, policy.MaxImpressions),
-		between("--packages", c.Packages, 1, 100), between("--slots", c.Slots, 1, 100), c.Policy().Validate())
+		between("--packages", c.Packages, 1, 100), between("--slots", c.Slots, 1, 100), between("--apart", c.Apart, 0, 100), c.Policy().Validate())
 }
 
 // Policy is the campaign's.

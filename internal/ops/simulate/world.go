@@ -19,8 +19,6 @@ import (
 const (
 	// anonymousShare of visits have no identity, and their impressions are context-only.
 	anonymousShare = 0.05
-	// apartShare of visits carry only one of their user's identities, and the rest carry all.
-	apartShare = 0.5
 	// breakShare of visits are an ad break.
 	breakShare = 0.25
 	// togetherShare of arrivals are at up to maxTogether sellers within one serve window.
@@ -133,7 +131,7 @@ func (w *world) randomVisit(user int, at publisher) visit {
 	if rand.Float64() < anonymousShare {
 		return v
 	}
-	if v.identities = w.User(user); rand.Float64() < apartShare {
+	if v.identities = w.User(user); rand.IntN(100) < w.traffic.Apart {
 		v.identities = v.identities[rand.IntN(len(v.identities)):][:1]
 	}
 	return v

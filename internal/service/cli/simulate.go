@@ -110,5 +110,7 @@ func (c *simulateCommand) describePeople(term *Terminal, p simulate.People) {
 	)
 	if !c.Traffic.Strict {
 		paragraph(term, "", "Compare a run with --per individuals --strict. Add --ignoring 0 to both, since no policy stops a seller that ignores it.")
+	} else if p.OverOffered > 0 && c.Traffic.Apart > 0 {
+		paragraph(term, "", "No policy can count two identities as one person before an impression has had both. --apart 0 leaves that out.")
 	}
 }

@@ -96,7 +96,7 @@ func TestASimulationShowsWhatAPlainPolicyLetsThroughAndWhatAStrictOneCosts(t *te
 	if p := people(""); p.Over == 0 || p.OverOffered != p.Over || p.Most <= 5 || p.Withheld != 0 {
 		t.Errorf("under a plain policy: %+v", p)
 	}
-	if p := people("--per individuals --strict"); p.Withheld == 0 || p.Impressions == 0 {
+	if p := people("--per individuals --strict --apart 0"); p.Over != 0 || p.Most != 5 || p.Withheld == 0 || p.Impressions == 0 {
 		t.Errorf("under a strict policy: %+v", p)
 	}
 	run(t, 2, "household", "simulate", "--per", "households")

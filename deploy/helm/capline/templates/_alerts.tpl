@@ -51,6 +51,12 @@
   labels: { severity: critical }
   annotations:
     summary: Identity Match cannot vouch for cap state, and by default withholds packages that have a policy.
+- alert: CaplineCannotCount
+  expr: sum by (namespace) (rate(capline_match_uncounted_answers_total{ {{- $ours -}} }[2m])) > 0
+  for: 5m
+  labels: { severity: critical }
+  annotations:
+    summary: Identity Match cannot use the logs or the holds, and withholds packages that are strict or count for individuals.
 - alert: CaplineValkeyEvicts
   expr: max by (namespace) (capline_valkey_may_evict{ {{- $ours -}} }) > 0
   labels: { severity: critical }

@@ -36,7 +36,8 @@ function fields(policy) {
     h("datalist", { id: "zones" }, Intl.supportedValuesOf("timeZone").map((value) => h("option", { value }))),
     field("Count for each", select("per", per, choices)),
     checkbox("strict", policy?.strict, "Strict: offer no more packages than impressions are left"),
-    soft("Counting for a person and strict work only with Capline's identity-match. Strict costs delivery, since sellers have fewer packages to choose from."),
+    soft("Counting for a person and strict work only with Capline's identity-match. Strict costs delivery, since sellers have fewer packages to choose from: " +
+      "6% in a simulation, and 31% when all of a user's visits came within a minute."),
     checkbox("active", active, "Active"),
   ];
 }
