@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -30,12 +31,14 @@ type Catalog struct {
 	stopped chan struct{}
 	reading *semaphore.Weighted
 	id      atomic.Pointer[CatalogID]
+
+	mu         sync.RWMutex
+	steps      []step
+	lastChange map[subject]catalog.Revision
 }
 
 type published struct {
 	snapshot *catalog.Snapshot
-	// digests has one for each of the snapshot's revisions.
-	digests []digest
 	// superseded is closed once there is a newer snapshot.
 	superseded chan struct{}
 }
@@ -52,8 +55,8 @@ func (c *Cluster) Catalog(ctx context.Context) (*Catalog, error) {
 	if err != nil {
 		return nil, err
 	}
-	feed := &Catalog{cluster: c, client: client, stopped: make(chan struct{}), reading: semaphore.NewWeighted(1)}
-	feed.latest.Store(&published{&catalog.Snapshot{}, nil, make(chan struct{})})
+	feed := &Catalog{cluster: c, client: client, stopped: make(chan struct{}), reading: semaphore.NewWeighted(1), lastChange: map[subject]catalog.Revision{}}
+	feed.latest.Store(&published{&catalog.Snapshot{}, make(chan struct{})})
 	go feed.follow(context.WithoutCancel(ctx))
 	if _, err := feed.Sync(ctx); err != nil {
 		feed.Close()
@@ -86,17 +89,18 @@ func (c *Catalog) follow(ctx context.Context) {
 			if err != nil {
 				c.cluster.log.Error("a record of the catalog's topic is not a change, and has no effect", zap.Int64("offset", r.Offset), zap.Error(err))
 			}
+			c.note(&change, r)
 			changes = append(changes, change)
 		}
 		if old := c.latest.Load(); len(changes) > 0 {
-			c.latest.Store(&published{old.snapshot.Apply(changes...), appendDigests(old.digests, changes), make(chan struct{})})
+			c.latest.Store(&published{old.snapshot.Apply(changes...), make(chan struct{})})
 			close(old.superseded)
 		}
 	}
 }
 
 // ChangeOf reads a record of the policy-changes topic. A record that is not a
-// change gives one without a Kind, which takes up its revision.
+// change gives one without a Kind, which takes up its revision. It does not check the change's If.
 func ChangeOf(decoder *event.Decoder, r *kgo.Record) (change catalog.Change, err error) {
 	if !r.Attrs.IsControl() {
 		if change, err = decoder.Change(r.Value, FormatOf(r)); err != nil {
@@ -175,8 +179,14 @@ func (c *Catalog) end(ctx context.Context) (catalog.Revision, error) {
 // caller checks them first, with catalog.Snapshot.Check. After an error, any
 // number of the first ones may have been made.
 func (c *Catalog) Append(ctx context.Context, changes ...catalog.Change) (catalog.Revision, error) {
+	revision, _, err := c.AppendIf(ctx, changes...)
+	return revision, err
+}
+
+// AppendIf is Append for changes that may have an If. It also returns the indexes of those that were refused.
+func (c *Catalog) AppendIf(ctx context.Context, changes ...catalog.Change) (revision catalog.Revision, refused []int, err error) {
 	if len(changes) == 0 {
-		return c.Snapshot().Revision(), nil
+		return c.Snapshot().Revision(), nil, nil
 	}
 	now := time.Now().UnixMilli()
 	records := make([]*kgo.Record, len(changes))
@@ -187,9 +197,17 @@ func (c *Catalog) Append(ctx context.Context, changes ...catalog.Change) (catalo
 		records[i] = &kgo.Record{Value: event.AppendChange(nil, change)}
 	}
 	if err := c.cluster.PublisherOn(c.client).Publish(ctx, stream.PolicyChanges, records...); err != nil {
-		return 0, err
+		return 0, nil, err
 	}
-	revision := catalog.Revision(records[len(records)-1].Offset + 1)
-	_, err := c.Await(ctx, revision)
-	return revision, err
+	revision = catalog.Revision(records[len(records)-1].Offset + 1)
+	if _, err := c.Await(ctx, revision); err != nil {
+		return revision, nil, err
+	}
+	steps := c.stepsSoFar()
+	for i, r := range records {
+		if steps[r.Offset].refused {
+			refused = append(refused, i)
+		}
+	}
+	return revision, refused, nil
 }

@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/zeebo/xxh3"
@@ -60,15 +61,6 @@ func digestOf(c catalog.Change) digest {
 	return d
 }
 
-// appendDigests keeps each change's digest at its offset. Aborted changes leave gaps.
-func appendDigests(digests []digest, changes []catalog.Change) []digest {
-	for _, c := range changes {
-		gap := max(0, int(c.Revision)-1-len(digests))
-		digests = append(append(digests, make([]digest, gap)...), digestOf(c))
-	}
-	return digests
-}
-
 // mayPick is true if the filter with this digest picks the change, and seldom otherwise.
 func (d digest) mayPick(change digest) bool {
 	return (d.policy == 0 || d.policy == change.policy) && (d.seller == 0 || d.seller == change.seller) &&
@@ -80,13 +72,13 @@ const maxSpan = 100_000
 
 // Search returns the newest changes that a filter picks, up to revision last, newest first.
 func (c *Catalog) Search(ctx context.Context, filter Filter, last catalog.Revision, limit int) ([]catalog.Change, error) {
-	digests := c.latest.Load().digests
+	steps := c.stepsSoFar()
 	wanted := digest{hashName(filter.Policy), hashName(filter.Seller), hashName(filter.Package), labelBits(filter.Label)}
-	candidate := func(offset int64) bool { return wanted.mayPick(digests[offset]) }
+	candidate := func(offset int64) bool { return wanted.mayPick(steps[offset].digest) }
 
 	// Kafka reads forwards only, so this goes back one span at a time. Spans grow when the filter drops their candidates.
 	var found []catalog.Change
-	for end, want := min(int64(last), int64(len(digests))), limit; end > 0 && len(found) < limit; want = min(4*want, max(limit, maxSpan/10)) {
+	for end, want := min(int64(last), int64(len(steps))), limit; end > 0 && len(found) < limit; want = min(4*want, max(limit, maxSpan/10)) {
 		span := lastSpan(end, want, candidate)
 		changes, err := c.read(ctx, span, candidate)
 		if err != nil {
@@ -112,12 +104,61 @@ func lastSpan(end int64, n int, candidate func(offset int64) bool) Range {
 	return span
 }
 
+// Replaced returns, for each of some past changes, the one before it to the same policy or package. It has no Kind if there is none.
+func (c *Catalog) Replaced(ctx context.Context, changes []catalog.Change) ([]catalog.Change, error) {
+	steps := c.stepsSoFar()
+	found := map[catalog.Revision]catalog.Change{}
+	for _, change := range changes {
+		if previous := steps[change.Revision-1].previous; previous > 0 {
+			found[previous] = catalog.Change{}
+		}
+	}
+	// Records that lie close together are read in one turn.
+	const near = 5000
+	for left := slices.Sorted(maps.Keys(found)); len(left) > 0; {
+		n := 1
+		for n < len(left) && left[n]-left[n-1] <= near {
+			n++
+		}
+		read, err := c.read(ctx, Range{int64(left[0] - 1), int64(left[n-1])}, func(offset int64) bool {
+			_, wanted := found[catalog.Revision(offset+1)]
+			return wanted
+		})
+		if err != nil {
+			return nil, err
+		}
+		for _, change := range read {
+			found[change.Revision] = change
+		}
+		left = left[n:]
+	}
+	replaced := make([]catalog.Change, len(changes))
+	for i, change := range changes {
+		replaced[i] = found[steps[change.Revision-1].previous]
+	}
+	return replaced, nil
+}
+
+// SnapshotAt returns the catalog as it was at a revision. It reads the topic up to there.
+func (c *Catalog) SnapshotAt(ctx context.Context, revision catalog.Revision) (*catalog.Snapshot, error) {
+	snapshot := &catalog.Snapshot{}
+	for after := catalog.Revision(0); after < revision; after += maxSpan {
+		changes, err := c.History(ctx, after, min(revision, after+maxSpan))
+		if err != nil {
+			return nil, err
+		}
+		snapshot = snapshot.Apply(changes...)
+	}
+	return snapshot, nil
+}
+
 // History returns the changes with revisions above after and up to last, oldest first.
 func (c *Catalog) History(ctx context.Context, after, last catalog.Revision) ([]catalog.Change, error) {
 	return c.read(ctx, Range{int64(max(after, 0)), int64(min(last, c.Snapshot().Revision()))}, func(int64) bool { return true })
 }
 
-// read decodes the records of a span that are wanted. Readers take turns, because each holds tens of MB of fetches.
+// read decodes the records of a span that are wanted and were not refused.
+// Readers take turns, because each holds tens of MB of fetches.
 func (c *Catalog) read(ctx context.Context, span Range, wanted func(offset int64) bool) ([]catalog.Change, error) {
 	if err := c.reading.Acquire(ctx, 1); err != nil {
 		return nil, err
@@ -125,9 +166,10 @@ func (c *Catalog) read(ctx context.Context, span Range, wanted func(offset int64
 	defer c.reading.Release(1)
 	var decoder event.Decoder
 	var changes []catalog.Change
+	steps := c.stepsSoFar()
 	err := c.cluster.Read(ctx, stream.PolicyChanges, Ranges{0: span}, func(_ context.Context, batch *Batch) error {
 		for _, r := range batch.Records {
-			if !wanted(r.Offset) {
+			if !wanted(r.Offset) || steps[r.Offset].refused {
 				continue
 			}
 			if change, err := ChangeOf(&decoder, r); err == nil {

@@ -17,6 +17,7 @@ import (
 
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/event"
+	"example.com/capline/pkg/policy"
 	"example.com/capline/pkg/seller"
 	"example.com/capline/pkg/stream"
 )
@@ -32,7 +33,7 @@ const (
 )
 
 // Outline is the part of the catalog that opening a pixel needs: the registered sellers, and
-// packages' play windows. It keeps only a fingerprint of any other package. Unlike a
+// packages' play windows. It keeps only a fingerprint and a version of any other package. Unlike a
 // Catalog, it does not hold up a program's start. It is safe for concurrent use.
 type Outline struct {
 	cluster *Cluster
@@ -43,7 +44,8 @@ type Outline struct {
 	// at is when the last change took effect, in Unix milliseconds.
 	at       int64
 	sellers  map[seller.URL]struct{}
-	packages map[catalog.Fingerprint]struct{}
+	packages map[catalog.Fingerprint]version
+	policies map[policy.Label]version
 	windows  map[catalog.Fingerprint]catalog.Eras
 	// changed is closed, and replaced, when revision or refused changes.
 	changed chan struct{}
@@ -58,7 +60,8 @@ type Outline struct {
 func (c *Cluster) Outline() *Outline {
 	return &Outline{
 		cluster: c, changed: make(chan struct{}), syncing: semaphore.NewWeighted(1), pace: rate.NewLimiter(rate.Every(syncGap), 1),
-		sellers: map[seller.URL]struct{}{}, packages: map[catalog.Fingerprint]struct{}{}, windows: map[catalog.Fingerprint]catalog.Eras{},
+		sellers: map[seller.URL]struct{}{}, packages: map[catalog.Fingerprint]version{}, windows: map[catalog.Fingerprint]catalog.Eras{},
+		policies: map[policy.Label]version{},
 	}
 }
 
@@ -72,7 +75,7 @@ func (o *Outline) Follow(ctx context.Context) error {
 			o.cluster.log.Warn(ErrCatalogRefused.Error()+": counting goes on, and every token is held to the usual age limit",
 				zap.String("topic", o.cluster.Name(stream.PolicyChanges)))
 		}
-		o.apply(nil)
+		o.apply(nil, nil)
 		select {
 		case <-ctx.Done():
 			return nil
@@ -102,25 +105,34 @@ func (o *Outline) read(ctx context.Context) error {
 		}
 		logFetchErrors(o.cluster.log, fetches)
 		o.refused.Store(false)
-		changes := make([]catalog.Change, 0, fetches.NumRecords())
-		for r := range fetches.RecordsAll() {
-			change, _ := ChangeOf(&decoder, r) // The programs that act on changes report a bad one.
-			changes = append(changes, change)
-		}
-		o.apply(changes)
+		o.apply(&decoder, fetches.Records())
 	}
 	return nil
 }
 
-// apply takes in changes, and wakes those who wait in Sync.
-func (o *Outline) apply(changes []catalog.Change) {
+// apply takes in records, and wakes those who wait in Sync.
+func (o *Outline) apply(decoder *event.Decoder, records []*kgo.Record) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	for i := range changes {
-		c := &changes[i]
-		o.revision, o.at = c.Revision, max(o.at, c.At)
+	for _, r := range records {
+		c, _ := ChangeOf(decoder, r) // The programs that act on changes report a bad one.
+		o.revision = c.Revision
+		named := subjectOf(&c)
+		present := o.packages[named.pkg]
+		if named.label != "" {
+			present = o.policies[named.label]
+		}
+		if named != (subject{}) && !present.admits(&c) {
+			continue
+		}
+		o.at = max(o.at, c.At)
 		if c.Kind == catalog.PutPackage {
 			o.put(&c.Package)
+		}
+		if named.label != "" {
+			o.policies[named.label] = versionAfter(&c, r)
+		} else if _, known := o.packages[named.pkg]; known {
+			o.packages[named.pkg] = versionAfter(&c, r)
 		}
 	}
 	close(o.changed)
@@ -130,7 +142,7 @@ func (o *Outline) apply(changes []catalog.Change) {
 func (o *Outline) put(p *catalog.Package) {
 	f, window := p.Fingerprint(), p.PlayWindow.Length()
 	_, known := o.packages[f]
-	o.packages[f], o.sellers[p.Seller] = struct{}{}, struct{}{}
+	o.packages[f], o.sellers[p.Seller] = 0, struct{}{}
 	if window == o.playWindow(f, o.at) {
 		return
 	}

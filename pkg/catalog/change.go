@@ -37,6 +37,12 @@ func (k Kind) NamesIdentities() bool { return k == Erase || k == Block || k == U
 // MaxErased is the most identities that one change erases, blocks or unblocks.
 const MaxErased = 1000
 
+// Version names one state of a policy or a package.
+type Version string
+
+// Absent is the version of a policy or a package that does not exist.
+const Absent Version = "none"
+
 // Change is one step of the catalog's history. Its Kind says which other fields it uses.
 type Change struct {
 	Kind Kind
@@ -44,6 +50,11 @@ type Change struct {
 	At int64
 	// Revision is the change's place in the history. Zero means the next one.
 	Revision Revision
+	// By is the name of the token that made the change, if one did.
+	By string
+	// If is the version that the policy or package must have, or empty for any. Readers of
+	// the policy-changes topic drop a change for which it does not hold. Apply does not look at it.
+	If Version
 
 	Label      policy.Label   // PutPolicy, DeletePolicy
 	Policy     policy.Policy  // PutPolicy

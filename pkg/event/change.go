@@ -37,24 +37,27 @@ func bodyOf(c *catalog.Change) (body reflect.Value, fields []jsonfield.Field) {
 func AppendChange(b []byte, c catalog.Change) []byte {
 	body, fields := bodyOf(&c)
 	fields = written(body, fields)
+	common := 2 + present(c.By, string(c.If))
 	var w *writer
 	switch c.Kind {
 	case catalog.PutPolicy, catalog.DeletePolicy:
-		w = begin(b, 3+len(fields))
+		w = begin(b, common+1+len(fields))
 		w.textField("fcap_key", string(c.Label))
 	case catalog.Erase:
-		w = begin(b, 4)
+		w = begin(b, common+2)
 		w.keysField("identities", c.Identities)
 		w.numberField("up_to", c.UpTo)
 	case catalog.Block, catalog.Unblock:
-		w = begin(b, 3+present(string(c.Cause)))
+		w = begin(b, common+1+present(string(c.Cause)))
 		w.optionalField("cause", string(c.Cause))
 		w.keysField("identities", c.Identities)
 	default:
-		w = begin(b, 2+len(fields))
+		w = begin(b, common+len(fields))
 	}
 	w.textField("kind", string(c.Kind))
 	w.numberField("at", c.At)
+	w.optionalField("by", c.By)
+	w.optionalField("if_version", string(c.If))
 	w.structFields(body, fields)
 	return w.end()
 }
@@ -140,6 +143,10 @@ func (w *wireChange) read(name []byte, r *reader) {
 		w.body, w.fields = bodyOf(&w.Change)
 	case "at":
 		w.At = int64(r.number())
+	case "by":
+		w.By = string(r.text())
+	case "if_version":
+		w.If = catalog.Version(r.text())
 	case "up_to":
 		w.UpTo = int64(r.number())
 	case "cause":
