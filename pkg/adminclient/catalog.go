@@ -17,9 +17,11 @@ func callPolicy[T any](ctx context.Context, c *Client, label policy.Label, r req
 	if err := label.Validate(); err != nil {
 		return result, err
 	}
-	r.path = "/v1/policies/" + string(label)
+	r.path = policyPath(label)
 	return call[T](ctx, c, r)
 }
+
+func policyPath(label policy.Label) string { return "/v1/policies/" + string(label) }
 
 // PutPolicy creates or replaces a label's policy.
 func (c *Client) PutPolicy(ctx context.Context, label policy.Label, p policy.Policy) (api.Outcome, error) {
@@ -83,11 +85,16 @@ type PackageFilter struct {
 	Label  policy.Label
 	// Search is part of an id, a seller or a label, in any case.
 	Search string
+	Paused bool
 }
 
 // Packages returns all packages that pass a filter.
 func (c *Client) Packages(ctx context.Context, f PackageFilter) ([]catalog.Package, error) {
-	return collect(ctx, c, "/v1/packages", params("seller_agent_url", string(f.Seller), "fcap_key", string(f.Label), "q", f.Search),
+	query := params("seller_agent_url", string(f.Seller), "fcap_key", string(f.Label), "q", f.Search)
+	if f.Paused {
+		query.Set("active", "false")
+	}
+	return collect(ctx, c, "/v1/packages", query,
 		func(page api.PackagePage) ([]catalog.Package, string) { return page.Packages, page.Next })
 }
 
@@ -96,17 +103,28 @@ func (c *Client) Export(ctx context.Context) (api.File, error) {
 	return call[api.File](ctx, c, request{method: http.MethodGet, path: "/v1/catalog"})
 }
 
+// ExportAt returns the whole catalog as it was at a revision.
+func (c *Client) ExportAt(ctx context.Context, revision catalog.Revision) (api.File, error) {
+	return call[api.File](ctx, c, request{method: http.MethodGet, path: "/v1/catalog", query: params("revision", strconv.FormatInt(int64(revision), 10))})
+}
+
 // ApplyOptions change what Apply does.
 type ApplyOptions struct {
 	// Prune deletes the policies and packages that the file does not list.
 	Prune bool
 	// DryRun checks and compares, and changes nothing.
 	DryRun bool
+	// IfRevision, such as that of a dry run, refuses all of the file if anything that it would change was changed later.
+	IfRevision *catalog.Revision
 }
 
-// Apply makes the catalog match a file. If any policy or package is wrong, nothing changes.
+// Apply makes the catalog match a file. If any policy or package is wrong, nothing changes. What someone else
+// changes meanwhile is kept, and gives an error with status 409 after the rest was applied.
 func (c *Client) Apply(ctx context.Context, file api.File, options ApplyOptions) (api.Applied, error) {
 	query := params("prune", strconv.FormatBool(options.Prune), "dry_run", strconv.FormatBool(options.DryRun))
+	if options.IfRevision != nil {
+		query.Set("if_revision", strconv.FormatInt(int64(*options.IfRevision), 10))
+	}
 	return call[api.Applied](ctx, c, request{http.MethodPost, "/v1/catalog", query, file})
 }
 

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -35,6 +36,8 @@ type Client struct {
 	http  *http.Client
 	// seller is set by ForSeller.
 	seller seller.URL
+	// condition is set by IfMatch and IfAbsent.
+	condition http.Header
 }
 
 // New checks the settings. It makes no request.
@@ -61,16 +64,26 @@ type request struct {
 }
 
 // call makes a request and reads its answer.
-func call[T any](ctx context.Context, c *Client, r request) (result T, err error) {
+func call[T any](ctx context.Context, c *Client, r request) (T, error) {
+	result, _, err := callWithETag[T](ctx, c, r)
+	return result, err
+}
+
+func callWithETag[T any](ctx context.Context, c *Client, r request) (result T, etag ETag, err error) {
 	response, err := c.send(ctx, r, "application/json")
 	if err != nil {
-		return result, err
+		return result, "", err
 	}
 	defer response.Body.Close()
 	if err := json.NewDecoder(response.Body).Decode(&result); err != nil {
-		return result, c.unreadable(err)
+		return result, "", c.unreadable(err)
 	}
-	return result, nil
+	return result, ETag(response.Header.Get("ETag")), nil
+}
+
+// Me returns whose token the client has, and what it may do.
+func (c *Client) Me(ctx context.Context) (api.Rights, error) {
+	return call[api.Rights](ctx, c, request{method: http.MethodGet, path: "/v1/me"})
 }
 
 // callLong is call for a route that reports its progress. report may be nil.
@@ -113,6 +126,9 @@ func (c *Client) send(ctx context.Context, r request, accept string) (*http.Resp
 	out, err := http.NewRequestWithContext(ctx, r.method, target.String(), &body)
 	if err != nil {
 		return nil, err
+	}
+	if r.method == http.MethodPut || r.method == http.MethodDelete {
+		maps.Copy(out.Header, c.condition)
 	}
 	out.Header.Set("Authorization", "Bearer "+c.token)
 	out.Header.Set("Accept", accept)

@@ -35,6 +35,8 @@ type PolicyPage struct {
 	Policies []Policy         `json:"policies"`
 	// Descriptions says each of Policies in words.
 	Descriptions map[policy.Label]string `json:"descriptions"`
+	// Total is how many pass the filters, on all pages.
+	Total int `json:"total"`
 	// Next is the parameter "after" of the next page, if there is one.
 	Next string `json:"next,omitempty"`
 }
@@ -43,6 +45,8 @@ type PolicyPage struct {
 type PackagePage struct {
 	Revision catalog.Revision  `json:"revision"`
 	Packages []catalog.Package `json:"packages"`
+	// Total is how many pass the filters, on all pages.
+	Total int `json:"total"`
 	// Next is the parameter "after" of the next page, if there is one.
 	Next string `json:"next,omitempty"`
 }

@@ -33,7 +33,11 @@ type Change struct {
 type PastChange struct {
 	Revision catalog.Revision `json:"revision"`
 	At       time.Time        `json:"at"`
-	Change
+	// By is the name of the token that made it. Capline's own changes have none, nor have those of release 0.1.0.
+	By string `json:"by,omitempty"`
+	Edit
+	// Description says its policy or package in words.
+	Description Description `json:"description,omitzero"`
 }
 
 // HistoryPage is part of the history, newest first.

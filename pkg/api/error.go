@@ -1,6 +1,10 @@
 package api
 
-import "strings"
+import (
+	"strings"
+
+	"example.com/capline/pkg/catalog"
+)
 
 // Problem is one thing that is wrong with a request.
 type Problem struct {
@@ -23,6 +27,15 @@ type Error struct {
 	Problem
 	// More holds the next problems of a request that has several.
 	More []Problem `json:"more,omitempty"`
+	// Present is set in a 412 for one policy or package, unless that was deleted.
+	Present *Present `json:"present,omitempty"`
+}
+
+// Present is the policy or the package that a refused change would have replaced.
+type Present struct {
+	ETag    string           `json:"etag"`
+	Policy  *Policy          `json:"policy,omitempty"`
+	Package *catalog.Package `json:"package,omitempty"`
 }
 
 // Error gives one problem on each line.

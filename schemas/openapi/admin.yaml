@@ -8,11 +8,32 @@ info:
 security:
   - bearer: []
 paths:
+  /v1/me:
+    get:
+      operationId: me
+      summary: Say whose token this is, and what it may do.
+      responses:
+        "200":
+          description: The caller.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [name, role, routes]
+                properties:
+                  name: { type: string }
+                  role: { type: string, enum: [read, edit, admin] }
+                  prefixes: { type: array, items: { type: string }, description: "The token has only the labels that start with one of these. Without any, it has all." }
+                  routes: { type: array, items: { type: string, example: "PUT /v1/packages" }, description: "Those that it may call. With the role read, POST /v1/catalog takes only a dry run." }
+        default: { $ref: "#/components/responses/Error" }
   /v1/policies:
     get:
       operationId: listPolicies
       summary: List policies, by label.
       parameters:
+        - $ref: "#/components/parameters/Label"
+        - $ref: "#/components/parameters/Active"
         - $ref: "#/components/parameters/Search"
         - $ref: "#/components/parameters/After"
         - $ref: "#/components/parameters/Limit"
@@ -24,8 +45,9 @@ paths:
               schema:
                 type: object
                 additionalProperties: false
-                required: [revision, policies]
+                required: [revision, policies, total]
                 properties:
+                  total: { type: integer, description: "How many pass the filters, on all pages." }
                   revision: { $ref: "#/components/schemas/Revision" }
                   policies: { type: array, items: { $ref: "#/components/schemas/Policy" } }
                   descriptions: { type: object, description: "Each policy in words, by label.", additionalProperties: { type: string } }
@@ -40,12 +62,17 @@ paths:
       responses:
         "200":
           description: The policy, as PUT takes it.
+          headers:
+            ETag: { $ref: "#/components/headers/ETag" }
           content:
             application/json: { schema: { $ref: "#/components/schemas/Policy" } }
         default: { $ref: "#/components/responses/Error" }
     put:
       operationId: putPolicy
       summary: Create a label's policy, or replace all of it.
+      parameters:
+        - $ref: "#/components/parameters/IfMatch"
+        - $ref: "#/components/parameters/IfNoneMatch"
       requestBody:
         required: true
         content:
@@ -56,6 +83,8 @@ paths:
     delete:
       operationId: deletePolicy
       summary: Delete a label's policy.
+      parameters:
+        - $ref: "#/components/parameters/IfMatch"
       responses:
         "200": { $ref: "#/components/responses/Outcome" }
         default: { $ref: "#/components/responses/Error" }
@@ -67,12 +96,15 @@ paths:
         - $ref: "#/components/parameters/Seller"
         - $ref: "#/components/parameters/PackageID"
         - $ref: "#/components/parameters/Label"
+        - $ref: "#/components/parameters/Active"
         - $ref: "#/components/parameters/Search"
         - $ref: "#/components/parameters/After"
         - $ref: "#/components/parameters/Limit"
       responses:
         "200":
           description: The package, or one page.
+          headers:
+            ETag: { $ref: "#/components/headers/ETag" }
           content:
             application/json:
               schema:
@@ -80,8 +112,9 @@ paths:
                   - $ref: "#/components/schemas/Package"
                   - type: object
                     additionalProperties: false
-                    required: [revision, packages]
+                    required: [revision, packages, total]
                     properties:
+                      total: { type: integer, description: "How many pass the filters, on all pages." }
                       revision: { $ref: "#/components/schemas/Revision" }
                       packages: { type: array, items: { $ref: "#/components/schemas/Package" } }
                       next: { type: string, description: The parameter `after` of the next page. }
@@ -89,6 +122,9 @@ paths:
     put:
       operationId: putPackage
       summary: Register a package, or replace all of it.
+      parameters:
+        - $ref: "#/components/parameters/IfMatch"
+        - $ref: "#/components/parameters/IfNoneMatch"
       requestBody:
         required: true
         content:
@@ -100,6 +136,7 @@ paths:
       operationId: deletePackage
       summary: Delete a package. Its past impressions still count.
       parameters:
+        - $ref: "#/components/parameters/IfMatch"
         - { name: seller_agent_url, in: query, required: true, schema: { type: string } }
         - { name: package_id, in: query, required: true, schema: { type: string } }
       responses:
@@ -109,6 +146,8 @@ paths:
     get:
       operationId: exportCatalog
       summary: Read all policies and packages at one revision.
+      parameters:
+        - { name: revision, in: query, description: "An earlier one. Default: the present.", schema: { $ref: "#/components/schemas/Revision" } }
       responses:
         "200":
           description: The catalog, as POST takes it.
@@ -120,6 +159,7 @@ paths:
       summary: Make the catalog match the body. All of it is checked first, and only differences are written.
       parameters:
         - { name: prune, in: query, description: Delete what the body does not list. Refused for an empty body., schema: { type: boolean, default: false } }
+        - { name: if_revision, in: query, description: "Answer 412 if anything that would be changed was changed after this revision, such as that of a dry run.", schema: { $ref: "#/components/schemas/Revision" } }
         - { name: dry_run, in: query, description: Change nothing., schema: { type: boolean, default: false } }
       requestBody:
         required: true
@@ -287,6 +327,13 @@ paths:
                           properties:
                             revision: { $ref: "#/components/schemas/Revision" }
                             at: { type: string, format: date-time }
+                            by: { type: string, description: "The token's name. Capline's own changes have none, nor have those of release 0.1.0." }
+                            old_policy: { $ref: "#/components/schemas/Policy" }
+                            old_package: { $ref: "#/components/schemas/Package" }
+                            description:
+                              type: object
+                              description: The policy or package in words.
+                              properties: { before: { type: string }, after: { type: string } }
         default: { $ref: "#/components/responses/Error" }
   /v1/sweeps:
     get:
@@ -591,8 +638,13 @@ paths:
         default: { $ref: "#/components/responses/Error" }
 components:
   securitySchemes:
-    bearer: { type: http, scheme: bearer, description: CAPLINE_ADMIN_TOKEN or one of CAPLINE_EXTRA_ADMIN_TOKENS. }
+    bearer: { type: http, scheme: bearer, description: "CAPLINE_ADMIN_TOKEN, one of CAPLINE_EXTRA_ADMIN_TOKENS, or a named token from CAPLINE_ADMIN_TOKENS_FILE." }
+  headers:
+    ETag: { description: "The state of one policy or package, for If-Match.", schema: { type: string } }
   parameters:
+    IfMatch: { name: If-Match, in: header, description: "An ETag with its quotes, or *. The answer is 412 if the policy or package was changed or deleted since.", schema: { type: string } }
+    IfNoneMatch: { name: If-None-Match, in: header, description: "With *, the answer is 412 if the policy or package exists.", schema: { type: string } }
+    Active: { name: active, in: query, description: "False lists only the paused, and true only the others.", schema: { type: boolean } }
     LabelInPath: { name: fcap_key, in: path, required: true, schema: { $ref: "#/components/schemas/Label" } }
     Label: { name: fcap_key, in: query, schema: { $ref: "#/components/schemas/Label" } }
     Seller: { name: seller_agent_url, in: query, schema: { type: string } }
@@ -605,6 +657,7 @@ components:
       description: The change is on the topic, or the catalog already said so.
       headers:
         Capline-Revision: { required: true, schema: { $ref: "#/components/schemas/Revision" } }
+        ETag: { $ref: "#/components/headers/ETag" }
       content:
         application/json:
           schema:
@@ -615,7 +668,7 @@ components:
               revision: { $ref: "#/components/schemas/Revision" }
               changed: { type: boolean, description: False when nothing had to be written. }
     Error:
-      description: 400, 401, 404, 405, 409 and 413 change nothing. After a 503, send the request again.
+      description: A 4xx changes nothing, but for a 409 to POST /v1/catalog, which lists what was not applied. After a 503, send the request again.
       content:
         application/json:
           schema:
@@ -623,6 +676,15 @@ components:
               - $ref: "#/components/schemas/Problem"
               - properties:
                   more: { type: array, maxItems: 99, items: { $ref: "#/components/schemas/Problem" } }
+                  present:
+                    type: object
+                    description: In a 412 for one policy or package, what it is now. Left out if it was deleted.
+                    additionalProperties: false
+                    required: [etag]
+                    properties:
+                      etag: { type: string }
+                      policy: { $ref: "#/components/schemas/Policy" }
+                      package: { $ref: "#/components/schemas/Package" }
   schemas:
     Problem:
       type: object

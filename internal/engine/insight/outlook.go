@@ -62,7 +62,7 @@ func (r *Reader) Outlook(ctx context.Context, snapshot *catalog.Snapshot, e *eve
 	case len(e.Identities) == 0:
 		obstacle(api.FateContextOnly, api.WhyContextOnly)
 	case err != nil:
-		obstacle(api.FateUnknown, "whether it is a duplicate or has a reused token is not known, because the logs cannot be read: %v", err)
+		obstacle(api.FateUnknown, "whether it is a duplicate or has a reused token is not known, because the logs cannot be read: try again, and if this lasts run `capline doctor`")
 	case outcome == logformat.ContextOnly:
 		obstacle(api.FateBlocked, "each of its identities is blocked, erased or a placeholder: it counts as delivery and caps nobody")
 	case outcome == logformat.Duplicate:

@@ -21,10 +21,17 @@ type Text map[string]string
 
 // Policy reads and validates a policy. Any error is a *policy.FieldError.
 func (t Text) Policy() (p policy.Policy, err error) {
-	if err = t.Fill(&p); err == nil && t["max_impression_count"] != "" {
+	err = t.EditPolicy(&p)
+	return p, err
+}
+
+// EditPolicy sets those fields of a policy that t has, and validates it. Any error is a *policy.FieldError.
+func (t Text) EditPolicy(p *policy.Policy) error {
+	err := t.Fill(p)
+	if err == nil && t["max_impression_count"] != "" {
 		err = p.ValidateGivenMax()
 	}
-	return p, cmp.Or(err, p.Validate())
+	return cmp.Or(err, p.Validate())
 }
 
 // Fill sets those fields of the struct at target that t has. Any error is a *policy.FieldError.

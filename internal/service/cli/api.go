@@ -23,7 +23,7 @@ func (f apiFlags) client() (*adminclient.Client, error) {
 	case strings.TrimSpace(f.AdminURL) == "":
 		return nil, errors.New("CAPLINE_ADMIN_URL is not set: give the address of policy-reeval, such as http://127.0.0.1:8081, or start `capline dev`")
 	case strings.TrimSpace(f.AdminToken) == "":
-		return nil, errors.New("CAPLINE_ADMIN_TOKEN is not set: give the token that policy-reeval was started with")
+		return nil, errors.New("CAPLINE_ADMIN_TOKEN is not set: give your own token, or the one that policy-reeval was started with")
 	}
 	return adminclient.New(adminclient.Config{URL: f.AdminURL, Token: f.AdminToken, URLName: "CAPLINE_ADMIN_URL"})
 }
@@ -73,7 +73,11 @@ func (f changeFlags) waitIfAsked(ctx context.Context, term *Terminal, client *ad
 		return nil
 	}
 	status, err := awaitSweep(ctx, term, client, revision)
-	if err == nil && !term.JSON && before < revision {
+	switch {
+	case err != nil || term.JSON || before >= revision:
+	case len(status.Sweeps) == 0: // A limited token is not shown them.
+		term.Printf("swept\n")
+	default:
 		term.Printf("swept: %s\n", describeSweep(sweptSince(status, before)))
 	}
 	return err

@@ -16,9 +16,10 @@ import (
 
 type applyCommand struct {
 	catalogPath `embed:""`
-	Prune       bool `env:"-" help:"Delete the policies and packages that the file does not list."`
-	DryRun      bool `env:"-" help:"Show the difference and its effect, and change nothing."`
-	All         bool `env:"-" help:"List every change, not only the first 50 of each kind."`
+	Prune       bool              `env:"-" help:"Delete the policies and packages that the file does not list."`
+	DryRun      bool              `env:"-" help:"Show the difference and its effect, and change nothing."`
+	IfRevision  *catalog.Revision `env:"-" placeholder:"N" help:"Change nothing if anything that would be changed was changed after this revision, such as that of a dry run."`
+	All         bool              `env:"-" help:"List every change, not only the first 50 of each kind."`
 	exactFlag   `embed:""`
 	changeFlags `embed:""`
 }
@@ -36,7 +37,7 @@ func (c *applyCommand) Run(ctx context.Context, term *Terminal) error {
 	if err != nil {
 		return err
 	}
-	applied, err := client.Apply(ctx, source.File, adminclient.ApplyOptions{Prune: c.Prune, DryRun: c.DryRun})
+	applied, err := client.Apply(ctx, source.File, adminclient.ApplyOptions{Prune: c.Prune, DryRun: c.DryRun, IfRevision: c.IfRevision})
 	if err != nil {
 		return c.place(source, err)
 	}
@@ -103,6 +104,7 @@ func (c *applyCommand) describe(term *Terminal, applied api.Applied) {
 		term.Printf("nothing to change (revision %d)\n", applied.Revision)
 	case c.DryRun:
 		term.Printf("%s", english.Sprintf("dry run: would create %d, change %d and delete %d\n", created, changed, deleted))
+		term.Remarkf("to overwrite nothing that is changed from now on, apply with --if-revision %d", applied.Revision)
 	default:
 		term.Printf("%s (revision %d)\n", english.Sprintf("created %d, changed %d, deleted %d", created, changed, deleted), applied.Revision)
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"strconv"
 	"strings"
@@ -28,11 +29,14 @@ func (c *historyCommand) Run(ctx context.Context, term *Terminal) error {
 	}
 	return ask(term, c.apiFlags, func(client *adminclient.Client) (api.HistoryPage, error) { return client.History(ctx, filter) },
 		func(page api.HistoryPage) {
-			rows := [][]string{{"REVISION", "TIME", "CHANGE", "NOW"}}
+			rows := [][]string{{"REVISION", "TIME", "BY", "CHANGE", "BEFORE", "NOW"}}
 			for _, change := range page.Changes {
 				name, now := describeChange(change.Change)
 				verb, _, _ := strings.Cut(string(change.Kind), "_")
-				rows = append(rows, []string{strconv.FormatInt(int64(change.Revision), 10), change.At.Format(time.RFC3339), verb + " " + name, now})
+				rows = append(rows, []string{
+					strconv.FormatInt(int64(change.Revision), 10), change.At.Format(time.RFC3339), cmp.Or(change.By, "-"),
+					verb + " " + name, cmp.Or(change.Description.Before, "-"), cmp.Or(now, "-"),
+				})
 			}
 			if term.Table(rows...); page.Next != 0 {
 				term.Remarkf("for older changes, add --before %d", page.Next)

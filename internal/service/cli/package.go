@@ -15,7 +15,8 @@ import (
 )
 
 type packageCommand struct {
-	Put    packagePutCommand    `cmd:"" help:"Register a package, or replace its labels."`
+	Put    packagePutCommand    `cmd:"" help:"Register a package, or replace all of it."`
+	Set    packageSetCommand    `cmd:"" help:"Change some fields or labels of a package, and keep the rest."`
 	Get    packageGetCommand    `cmd:"" help:"Show a package."`
 	List   packageListCommand   `cmd:"" help:"List packages."`
 	Pause  packagePauseCommand  `cmd:"" help:"Make a package ineligible for everyone."`
@@ -48,12 +49,9 @@ type packagePutCommand struct {
 }
 
 func (c *packagePutCommand) Run(ctx context.Context, term *Terminal) error {
-	p := catalog.Package{Ref: c.ref(), Status: policy.StatusOf(!c.Paused)}
+	p := catalog.Package{Ref: c.ref(), Labels: labelsIn(c.Labels), Status: policy.StatusOf(!c.Paused)}
 	if err := c.Fields.text().Fill(&p); err != nil {
 		return err
-	}
-	for text := range strings.FieldsSeq(strings.ReplaceAll(strings.Join(c.Labels, " "), ",", " ")) {
-		p.Labels = append(p.Labels, policy.Label(text))
 	}
 	if c.NoLabels != (len(p.Labels) == 0) {
 		return errors.New("give either the package's labels after its id, or --no-labels")
@@ -66,6 +64,14 @@ func (c *packagePutCommand) Run(ctx context.Context, term *Terminal) error {
 		}
 		return outcome, replacing(packageName(p.Ref), old.Describe(), p.Describe(), getErr, outcome), err
 	})
+}
+
+// labelsIn splits arguments at commas and spaces.
+func labelsIn(arguments []string) (labels []policy.Label) {
+	for text := range strings.FieldsSeq(strings.ReplaceAll(strings.Join(arguments, " "), ",", " ")) {
+		labels = append(labels, policy.Label(text))
+	}
+	return labels
 }
 
 // lacksPolicies reports whether there are labels, and the API says of each that it has no policy.
@@ -90,11 +96,12 @@ type packageListCommand struct {
 	Search   string     `arg:"" optional:"" help:"List only packages whose id, seller or labels contain this."`
 	Seller   seller.URL `env:"-" placeholder:"URL" help:"List only this seller's."`
 	Label    string     `env:"-" help:"List only those with this label."`
+	Paused   bool       `env:"-" help:"List only paused packages."`
 	apiFlags `embed:""`
 }
 
 func (c *packageListCommand) Run(ctx context.Context, term *Terminal) error {
-	filter := adminclient.PackageFilter{Seller: c.Seller, Label: policy.Label(c.Label), Search: c.Search}
+	filter := adminclient.PackageFilter{Seller: c.Seller, Label: policy.Label(c.Label), Search: c.Search, Paused: c.Paused}
 	return ask(term, c.apiFlags, func(client *adminclient.Client) ([]catalog.Package, error) { return client.Packages(ctx, filter) },
 		func(all []catalog.Package) { packageTable(term, all...) })
 }
@@ -106,13 +113,8 @@ type packageTarget struct {
 
 func (c *packageTarget) setStatus(ctx context.Context, term *Terminal, status policy.Status) error {
 	return c.change(ctx, term, func(client *adminclient.Client) (api.Outcome, string, error) {
-		p, err := client.Package(ctx, c.ref())
-		if err != nil {
-			return api.Outcome{}, "", err
-		}
-		p.Status = status
-		outcome, err := client.PutPackage(ctx, p)
-		return outcome, fmt.Sprintf("%s is %s", packageName(p.Ref), status), err
+		outcome, err := client.EditPackage(ctx, c.ref(), func(p *catalog.Package) error { p.Status = status; return nil })
+		return outcome, fmt.Sprintf("%s is %s", packageName(c.ref()), status), err
 	})
 }
 

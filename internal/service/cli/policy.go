@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"example.com/capline/pkg/adminclient"
@@ -13,6 +14,7 @@ import (
 
 type policyCommand struct {
 	Put    policyPutCommand    `cmd:"" help:"Create a label's policy, or replace all of it."`
+	Set    policySetCommand    `cmd:"" help:"Change some fields of a policy, and keep the rest."`
 	Get    policyGetCommand    `cmd:"" help:"Show a label's policy."`
 	List   policyListCommand   `cmd:"" help:"List policies."`
 	Pause  policyPauseCommand  `cmd:"" help:"Switch a policy off. Its impressions are still counted."`
@@ -84,11 +86,15 @@ func (c *policyGetCommand) Run(ctx context.Context, term *Terminal) error {
 
 type policyListCommand struct {
 	Search   string `arg:"" optional:"" help:"List only labels that contain this."`
+	Paused   bool   `env:"-" help:"List only paused policies."`
 	apiFlags `embed:""`
 }
 
 func (c *policyListCommand) Run(ctx context.Context, term *Terminal) error {
-	return ask(term, c.apiFlags, func(client *adminclient.Client) ([]api.Policy, error) { return client.Policies(ctx, c.Search) },
+	return ask(term, c.apiFlags, func(client *adminclient.Client) ([]api.Policy, error) {
+		all, err := client.Policies(ctx, c.Search)
+		return slices.DeleteFunc(all, func(p api.Policy) bool { return c.Paused && p.Status != policy.Paused }), err
+	},
 		func(all []api.Policy) { policyTable(term, all...) })
 }
 
@@ -99,12 +105,7 @@ type policyTarget struct {
 
 func (c *policyTarget) setStatus(ctx context.Context, term *Terminal, status policy.Status) error {
 	return c.change(ctx, term, func(client *adminclient.Client) (api.Outcome, string, error) {
-		p, err := client.Policy(ctx, c.Label)
-		if err != nil {
-			return api.Outcome{}, "", err
-		}
-		p.Status = status
-		outcome, err := client.PutPolicy(ctx, c.Label, p.Policy)
+		outcome, err := client.EditPolicy(ctx, c.Label, func(p *policy.Policy) error { p.Status = status; return nil })
 		return outcome, fmt.Sprintf("policy %s is %s", c.Label, status), err
 	})
 }

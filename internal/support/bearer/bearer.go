@@ -25,12 +25,18 @@ func New(tokens ...string) Tokens {
 }
 
 // Allow reports whether the value of an Authorization header carries one of the tokens.
-func (t Tokens) Allow(authorization string) bool {
+func (t Tokens) Allow(authorization string) bool { return t.Index(authorization) >= 0 }
+
+// Index returns which of the tokens the value of an Authorization header carries, or -1.
+func (t Tokens) Index(authorization string) int {
 	scheme, token, _ := strings.Cut(authorization, " ")
-	given := sha256.Sum256([]byte(strings.TrimSpace(token)))
-	matches := 0
-	for i := range t {
-		matches |= subtle.ConstantTimeCompare(t[i][:], given[:])
+	if !strings.EqualFold(scheme, "Bearer") {
+		return -1
 	}
-	return matches == 1 && strings.EqualFold(scheme, "Bearer")
+	given := sha256.Sum256([]byte(strings.TrimSpace(token)))
+	found := -1
+	for i := range t {
+		found = subtle.ConstantTimeSelect(subtle.ConstantTimeCompare(t[i][:], given[:]), i, found)
+	}
+	return found
 }

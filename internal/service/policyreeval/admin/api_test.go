@@ -155,7 +155,7 @@ func TestPagesHoldEachEntryOnce(t *testing.T) {
 	} {
 		var names []string
 		for after := ""; ; {
-			page := server.expect("GET /v1/"+list+"&limit=4&after="+after, "", 200, `"revision":66`)
+			page := server.expect("GET /v1/"+list+"&limit=4&after="+after, "", 200, fmt.Sprintf(`"total":%d`, want))
 			names = append(names, regexp.MustCompile(`"(fcap_key|package_id)":"[^"]*"`).FindAllString(page, -1)...)
 			next := regexp.MustCompile(`"next":"([^"]*)"`).FindStringSubmatch(page)
 			if next == nil {
@@ -202,7 +202,7 @@ func TestApplyListsEveryWrongEntryAndWritesNoneOfTheRest(t *testing.T) {
 	if err == nil || !regexp.MustCompile(`^policies\[1\].window: .*\npackages\[19\].package_id: `).MatchString(err.Error()) {
 		t.Errorf("got %v", err)
 	}
-	server.expect("GET /v1/packages", "", 200, `{"revision":0,"packages":[]}`)
+	server.expect("GET /v1/packages", "", 200, `{"revision":0,"packages":[],"total":0}`)
 }
 
 func TestHistoryGoesBackThroughPagesAndFilters(t *testing.T) {

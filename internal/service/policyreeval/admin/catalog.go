@@ -1,7 +1,6 @@
 package admin
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
@@ -18,56 +17,26 @@ import (
 const maxProblems = 100
 
 func (s *Server) catalogRoutes() {
-	handle(s, "GET /v1/catalog", func(r *request) (api.File, error) { return catalogfile.Of(r.catalog), nil })
-	handle(s, "POST /v1/catalog", s.apply, "prune", "dry_run")
+	handle(s, "GET /v1/catalog", s.export, "revision")
+	handle(s, "POST /v1/catalog", s.apply, "prune", "dry_run", "if_revision")
 }
 
-func (s *Server) apply(r *request) (api.Applied, error) {
-	prune, pruneErr := r.flag("prune")
-	dryRun, dryErr := r.flag("dry_run")
-	if err := cmp.Or(pruneErr, dryErr); err != nil {
-		return api.Applied{}, err
+func (s *Server) export(r *request) (api.File, error) {
+	present := int64(r.catalog.Revision())
+	revision, err := r.number("revision", present, 0, present)
+	if err != nil || revision == present {
+		return catalogfile.Of(r.catalog), err
 	}
 	if err := s.applying.Acquire(r.Context(), 1); err != nil {
-		return api.Applied{}, err
+		return api.File{}, err
 	}
 	defer s.applying.Release(1)
-	// The apply that this one waited for has changed the catalog.
-	r.catalog = s.deps.Catalog.Snapshot()
-	r.setRevision(r.catalog.Revision())
-
-	file, err := s.decodeCatalog(r)
+	past, err := s.deps.Catalog.SnapshotAt(r.Context(), catalog.Revision(revision))
 	if err != nil {
-		return api.Applied{}, err
+		return api.File{}, err
 	}
-	if prune && len(file.Policies)+len(file.Packages) == 0 {
-		return api.Applied{}, invalid("prune", "this catalog is empty, so pruning would delete every policy and package; delete them by name if you mean that")
-	}
-	applied := api.Applied{Outcome: api.Outcome{Revision: r.catalog.Revision()}, Edits: []api.Edit{}}
-	var changes []catalog.Change
-	for _, c := range catalogfile.Changes(file, r.catalog, true) {
-		if !prune && (c.Kind == catalog.DeletePolicy || c.Kind == catalog.DeletePackage) {
-			applied.Unlisted++
-			continue
-		}
-		changes = append(changes, c)
-		applied.Edits = append(applied.Edits, editOf(r.catalog, c))
-	}
-	if !dryRun {
-		applied.Outcome, err = s.commit(r, changes...)
-	}
-	return applied, err
-}
-
-func editOf(before *catalog.Snapshot, c catalog.Change) api.Edit {
-	edit := api.Edit{Change: changeOf(c)}
-	if old, ok := before.Policy(c.Label); ok {
-		edit.OldPolicy = &api.Policy{Label: c.Label, Policy: old}
-	}
-	if old, ok := before.Package(c.Package.Ref); ok {
-		edit.OldPackage = &old
-	}
-	return edit
+	r.setRevision(catalog.Revision(revision))
+	return catalogfile.Of(r.caller.view(past)), nil
 }
 
 type catalogBody struct {
@@ -124,7 +93,7 @@ func (s *Server) decodeCatalog(r *request) (api.File, error) {
 		}
 	}
 	if len(faults) == 0 {
-		faults = catalogfile.Check(file, r.catalog, s.deps.Retention())
+		faults = catalogfile.Check(file, r.whole, s.deps.Retention())
 	}
 	if len(faults) == 0 {
 		return file, nil

@@ -2,6 +2,7 @@ package admin_test
 
 import (
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -29,6 +30,9 @@ type instance struct {
 	server *admin.Server
 	url    string
 	spec   apispec.Spec
+	feed   *kafka.Catalog
+	// header is added to what expect sends.
+	header http.Header
 }
 
 func loadSpec(t testing.TB) apispec.Spec {
@@ -52,7 +56,7 @@ func startInstance(t testing.TB, cluster *kafka.Cluster) *instance {
 	web := httptest.NewServer(server)
 	t.Cleanup(web.Close)
 	client := must.Get(adminclient.New(adminclient.Config{URL: web.URL, Token: token}))
-	return &instance{client, t, cluster, server, web.URL, loadSpec(t)}
+	return &instance{client, t, cluster, server, web.URL, loadSpec(t), feed, nil}
 }
 
 // expect sends "METHOD /target", and checks the status and that the answer holds some text.
@@ -65,6 +69,7 @@ func (a *instance) expectWith(token, request, body string, status int, text stri
 	a.t.Helper()
 	method, target, _ := strings.Cut(request, " ")
 	out := must.Get(http.NewRequestWithContext(a.t.Context(), method, a.url+target, strings.NewReader(body)))
+	maps.Copy(out.Header, a.header)
 	out.Header.Set("Authorization", "Bearer "+token)
 	response, err := http.DefaultClient.Do(out)
 	if err != nil {

@@ -17,9 +17,9 @@ import (
 )
 
 func (s *Server) packageRoutes() {
-	s.route("GET /v1/packages", []string{"seller_agent_url", "package_id", "fcap_key", "q", "after", "limit"}, func(r *request) error {
+	s.route("GET /v1/packages", []string{"seller_agent_url", "package_id", "fcap_key", "active", "q", "after", "limit"}, func(r *request) error {
 		if r.query.Has("package_id") {
-			return respond(r, getPackage)
+			return respond(r, s.getPackage)
 		}
 		return respond(r, listPackages)
 	})
@@ -32,11 +32,9 @@ func listPackages(r *request) (api.PackagePage, error) {
 	only, sellerErr := r.sellerFilter()
 	label, labelErr := r.labelFilter()
 	after, afterErr := parseCursor(r.query.Get("after"))
-	if err := cmp.Or(sizeErr, sellerErr, labelErr, afterErr); err != nil {
+	hasStatus, statusErr := r.statusFilter()
+	if err := cmp.Or(sizeErr, sellerErr, labelErr, afterErr, statusErr); err != nil {
 		return api.PackagePage{}, err
-	}
-	if after.Seller < only {
-		after = catalog.Ref{Seller: only}
 	}
 	matches := r.searcher()
 	found := func(p catalog.Package) bool {
@@ -44,18 +42,21 @@ func listPackages(r *request) (api.PackagePage, error) {
 			slices.ContainsFunc(p.Labels, func(l policy.Label) bool { return matches(string(l)) })
 	}
 	page := api.PackagePage{Revision: r.catalog.Revision(), Packages: []catalog.Package{}}
-	for p := range r.catalog.Packages(after) {
+	for p := range r.catalog.Packages(catalog.Ref{Seller: only}) {
 		if only != "" && p.Seller != only {
 			break
 		}
-		if label != "" && !slices.Contains(p.Labels, label) || !found(p) {
+		if label != "" && !slices.Contains(p.Labels, label) || !hasStatus(p.Status) || !found(p) {
 			continue
 		}
-		if len(page.Packages) == size {
+		page.Total++
+		switch {
+		case cmp.Or(cmp.Compare(p.Seller, after.Seller), cmp.Compare(p.ID, after.ID)) <= 0:
+		case len(page.Packages) < size:
+			page.Packages = append(page.Packages, p)
+		case page.Next == "":
 			page.Next = cursorOf(page.Packages[size-1].Ref)
-			break
 		}
-		page.Packages = append(page.Packages, p)
 	}
 	return page, nil
 }
@@ -74,15 +75,20 @@ func parseCursor(cursor string) (catalog.Ref, error) {
 	return catalog.Ref{Seller: seller.URL(url), ID: catalog.PackageID(id)}, nil
 }
 
-func getPackage(r *request) (catalog.Package, error) {
+func noPackage(ref catalog.Ref) error {
+	return notFound("package_id", "%s has no package %s: check its spelling and case against the list of packages", ref.Seller, ref.ID)
+}
+
+func (s *Server) getPackage(r *request) (catalog.Package, error) {
 	ref, err := r.ref()
 	if err != nil {
 		return catalog.Package{}, err
 	}
 	p, ok := r.catalog.Package(ref)
 	if !ok {
-		return p, notFound("package_id", "%s has no package %s", ref.Seller, ref.ID)
+		return p, noPackage(ref)
 	}
+	r.setETag(s.version(r, catalog.Change{Kind: catalog.PutPackage, Package: p}))
 	return p, nil
 }
 
@@ -120,14 +126,13 @@ func (s *Server) putPackage(r *request) (api.Outcome, error) {
 	if err != nil {
 		return api.Outcome{}, err
 	}
-	old, exists := r.catalog.Package(p.Ref)
-	return s.put(r, catalog.Change{Kind: catalog.PutPackage, Package: p}, exists && old.Equal(p))
+	return s.edit(r, catalog.Change{Kind: catalog.PutPackage, Package: p})
 }
 
 func (s *Server) deletePackage(r *request) (api.Outcome, error) {
-	p, err := getPackage(r)
+	ref, err := r.ref()
 	if err != nil {
 		return api.Outcome{}, err
 	}
-	return s.commit(r, catalog.Change{Kind: catalog.DeletePackage, Package: catalog.Package{Ref: p.Ref}})
+	return s.edit(r, catalog.Change{Kind: catalog.DeletePackage, Package: catalog.Package{Ref: ref}})
 }

@@ -84,6 +84,13 @@ func (p pixelTools) tag(r *request) (api.Tag, error) {
 	if err := (catalog.Ref{Seller: body.Seller, ID: cmp.Or(body.ID, "any")}).Validate(); err != nil {
 		return api.Tag{}, err
 	}
+	// A tag for all of a seller's packages names none, and so is refused to a limited caller too.
+	if err := r.checkVisiblePackage(body.Ref); err != nil {
+		return api.Tag{}, err
+	}
+	if err := r.checkOwnPackage(body.Ref); err != nil {
+		return api.Tag{}, err
+	}
 	var tag api.Tag
 	if _, tag.Registered = r.catalog.Package(body.Ref); body.ID == "" {
 		for range r.catalog.SellerPackages(body.Seller) {
@@ -113,15 +120,23 @@ func (s *Server) check(r *request) (api.Verdict, error) {
 	}
 	// Checks are rare, so the file is read for each, and a rotation shows at once.
 	if err := p.keys.Reload(); err != nil {
-		return api.Verdict{}, err
+		return api.Verdict{}, &outageError{"the file of CAPLINE_TMPX_KEYS cannot be read", err}
 	}
-	return ingest.Judge(p.reader, url, time.Now(), func(q api.OutlookRequest) (api.Outlook, error) { return s.outlook(r, q) }), nil
+	verdict := ingest.Judge(p.reader, url, time.Now(), func(q api.OutlookRequest) (api.Outlook, error) { return s.outlook(r, q) })
+	// A verdict that names no package is about the URL alone.
+	if verdict.Package == "" {
+		return verdict, nil
+	}
+	return verdict, r.checkVisiblePackage(catalog.Ref{Seller: verdict.Seller, ID: verdict.Package})
 }
 
 func (s *Server) outlook(r *request, q api.OutlookRequest) (api.Outlook, error) {
 	e := event.Exposure{ID: q.ImpressionID, At: q.At.UnixMilli(), Package: q.Ref, Identities: q.Identities, Nonce: event.Nonce(q.Nonce)}
 	if err := e.Validate(); err != nil {
 		return api.Outlook{}, &api.Error{Status: http.StatusBadRequest, Problem: api.Problem{Message: err.Error()}}
+	}
+	if err := r.checkVisiblePackage(q.Ref); err != nil {
+		return api.Outlook{}, err
 	}
 	return s.deps.Insight.Outlook(r.Context(), r.catalog, &e), nil
 }

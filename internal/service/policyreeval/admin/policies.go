@@ -1,48 +1,60 @@
 package admin
 
 import (
+	"cmp"
+
 	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/catalog"
 	"example.com/capline/pkg/policy"
 )
 
 func (s *Server) policyRoutes() {
-	handle(s, "GET /v1/policies", listPolicies, "q", "after", "limit")
-	handle(s, "GET /v1/policies/{fcap_key}", getPolicy)
+	handle(s, "GET /v1/policies", listPolicies, "fcap_key", "active", "q", "after", "limit")
+	handle(s, "GET /v1/policies/{fcap_key}", s.getPolicy)
 	handle(s, "PUT /v1/policies/{fcap_key}", s.putPolicy)
 	handle(s, "DELETE /v1/policies/{fcap_key}", s.deletePolicy)
 }
 
 func listPolicies(r *request) (api.PolicyPage, error) {
-	size, err := r.pageSize()
-	if err != nil {
+	size, sizeErr := r.pageSize()
+	only, labelErr := r.labelFilter()
+	hasStatus, statusErr := r.statusFilter()
+	if err := cmp.Or(sizeErr, labelErr, statusErr); err != nil {
 		return api.PolicyPage{}, err
 	}
 	page := api.PolicyPage{Revision: r.catalog.Revision(), Policies: []api.Policy{}, Descriptions: map[policy.Label]string{}}
-	matches := r.searcher()
-	for label, p := range r.catalog.Policies(policy.Label(r.query.Get("after"))) {
-		if !matches(string(label)) {
+	matches, after := r.searcher(), policy.Label(r.query.Get("after"))
+	for label, p := range r.catalog.Policies("") {
+		if only != "" && label != only || !hasStatus(p.Status) || !matches(string(label)) {
 			continue
 		}
-		if len(page.Policies) == size {
+		page.Total++
+		switch {
+		case label <= after:
+		case len(page.Policies) == size:
 			page.Next = string(page.Policies[size-1].Label)
-			break
+		default:
+			page.Descriptions[label] = p.Describe()
+			page.Policies = append(page.Policies, api.Policy{Label: label, Policy: p})
 		}
-		page.Descriptions[label] = p.Describe()
-		page.Policies = append(page.Policies, api.Policy{Label: label, Policy: p})
 	}
 	return page, nil
 }
 
-func getPolicy(r *request) (api.Policy, error) {
+func noPolicy(label policy.Label) error {
+	return notFound("fcap_key", "%s has no policy: check its spelling and case against the list of policies", label)
+}
+
+func (s *Server) getPolicy(r *request) (api.Policy, error) {
 	label, err := r.label()
 	if err != nil {
 		return api.Policy{}, err
 	}
 	p, ok := r.catalog.Policy(label)
 	if !ok {
-		return api.Policy{}, notFound("fcap_key", "%s has no policy", label)
+		return api.Policy{}, noPolicy(label)
 	}
+	r.setETag(s.version(r, catalog.Change{Kind: catalog.PutPolicy, Label: label}))
 	return api.Policy{Label: label, Policy: p}, nil
 }
 
@@ -80,14 +92,13 @@ func (s *Server) putPolicy(r *request) (api.Outcome, error) {
 		return api.Outcome{}, invalid("fcap_key", "the body says %q, but the path says %s", p.Label, label)
 	}
 	p.Label = label
-	old, exists := r.catalog.Policy(label)
-	return s.put(r, p.Put(), exists && old.Equal(p.Policy))
+	return s.edit(r, p.Put())
 }
 
 func (s *Server) deletePolicy(r *request) (api.Outcome, error) {
-	p, err := getPolicy(r)
+	label, err := r.label()
 	if err != nil {
 		return api.Outcome{}, err
 	}
-	return s.commit(r, catalog.Change{Kind: catalog.DeletePolicy, Label: p.Label})
+	return s.edit(r, catalog.Change{Kind: catalog.DeletePolicy, Label: label})
 }

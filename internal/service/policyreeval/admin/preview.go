@@ -69,7 +69,13 @@ func (s *Server) catalogChanges(r *request, prune bool) ([]catalog.Change, error
 	if err != nil {
 		return nil, err
 	}
-	return catalogfile.Changes(file, r.catalog, prune), nil
+	changes := catalogfile.Changes(file, r.catalog, prune)
+	for _, c := range changes {
+		if err := r.checkChange(c); err != nil {
+			return nil, err
+		}
+	}
+	return changes, nil
 }
 
 // changeBody is a Change as a request gives it.
@@ -95,11 +101,11 @@ func (s *Server) decodeChanges(r *request) ([]catalog.Change, error) {
 	changes, snapshot := make([]catalog.Change, len(body.Changes)), r.catalog
 	for i, b := range body.Changes {
 		if changes[i], err = b.change(snapshot); err == nil {
-			err = snapshot.Check(changes[i], s.deps.Retention())
+			err = cmp.Or(snapshot.Check(changes[i], s.deps.Retention()), r.checkChange(changes[i]))
 		}
 		if err != nil {
-			problem := errorOf(err).Problem
-			return nil, invalid(fmt.Sprintf("changes[%d].%s", i, problem.Field), "%s", problem.Message)
+			refusal := errorOf(err)
+			return nil, refuse(refusal.Status, fmt.Sprintf("changes[%d].%s", i, refusal.Field), "%s", refusal.Message)
 		}
 		snapshot = snapshot.Apply(changes[i])
 	}

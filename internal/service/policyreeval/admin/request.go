@@ -18,10 +18,18 @@ const defaultPageSize = 100
 // request is an authenticated request.
 type request struct {
 	*http.Request
-	w     http.ResponseWriter
-	query url.Values
-	// catalog holds every change that was acknowledged before the request came.
-	catalog *catalog.Snapshot
+	w      http.ResponseWriter
+	query  url.Values
+	caller *caller
+	// whole holds every change that was acknowledged before the request came. catalog
+	// is the part of it that the caller may see, from which answers are made.
+	whole, catalog *catalog.Snapshot
+}
+
+// use has the request work on a snapshot.
+func (r *request) use(snapshot *catalog.Snapshot) {
+	r.whole, r.catalog = snapshot, r.caller.view(snapshot)
+	r.setRevision(snapshot.Revision())
 }
 
 func (r *request) setRevision(revision catalog.Revision) {
@@ -77,22 +85,30 @@ func (r *request) pageSize() (int, error) {
 }
 
 // label reads the {fcap_key} in the path.
-func (r *request) label() (policy.Label, error) { return parseLabel(r.PathValue("fcap_key")) }
+func (r *request) label() (policy.Label, error) { return r.parseLabel(r.PathValue("fcap_key")) }
 
 // labelFilter reads the parameter fcap_key, which may be absent.
 func (r *request) labelFilter() (policy.Label, error) {
 	if !r.query.Has("fcap_key") {
 		return "", nil
 	}
-	return parseLabel(r.query.Get("fcap_key"))
+	return r.parseLabel(r.query.Get("fcap_key"))
 }
 
-func parseLabel(text string) (policy.Label, error) {
+// parseLabel also refuses a label that is not the caller's.
+func (r *request) parseLabel(text string) (policy.Label, error) {
 	label, err := policy.ParseLabel(text)
 	if err != nil {
 		return "", invalid("fcap_key", "%v", err)
 	}
-	return label, nil
+	return label, r.caller.checkLabel("fcap_key", label)
+}
+
+// statusFilter returns a test for the parameter active, which may be absent.
+func (r *request) statusFilter() (func(policy.Status) bool, error) {
+	active, err := r.flag("active")
+	given := r.query.Has("active")
+	return func(status policy.Status) bool { return !given || status == policy.StatusOf(active) }, err
 }
 
 // sellerFilter reads the parameter seller_agent_url, which may be absent.

@@ -2,7 +2,6 @@ package admin
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -37,22 +36,35 @@ func respond[T any](r *request, answer func(*request) (T, error)) error {
 	return err
 }
 
-// route checks a request's query and catches up with the catalog before serve sees it.
+// handleAtOnce is handle for a route that does not wait for Kafka. Its requests have no catalog.
+func handleAtOnce[T any](s *Server, pattern string, answer func(*request) (T, error)) {
+	s.admit(pattern, nil, func(r *request) error { return respond(r, answer) })
+}
+
+// route catches up with the catalog before serve sees a request.
 func (s *Server) route(pattern string, params []string, serve func(*request) error) {
-	s.noteMethod(pattern)
-	s.mount(pattern, func(w http.ResponseWriter, raw *http.Request) error {
-		query, err := parseQuery(raw.URL.RawQuery, params)
-		if err != nil {
-			return err
-		}
-		ctx, cancel := context.WithTimeout(raw.Context(), kafkaTimeout)
+	s.admit(pattern, params, func(r *request) error {
+		ctx, cancel := context.WithTimeout(r.Context(), kafkaTimeout)
 		defer cancel()
 		snapshot, err := s.deps.Catalog.Sync(ctx)
 		if err != nil {
-			return fmt.Errorf("nothing was done, because Kafka does not answer: %w", err)
+			return &outageError{"nothing was done, because the catalog cannot be read from Kafka", err}
 		}
-		r := &request{Request: raw, w: w, query: query, catalog: snapshot}
-		r.setRevision(snapshot.Revision())
+		r.use(snapshot)
+		return serve(r)
+	})
+}
+
+// admit checks the caller's rights and the query before serve sees a request.
+func (s *Server) admit(pattern string, params []string, serve func(*request) error) {
+	s.noteMethod(pattern)
+	s.mount(pattern, func(r *request) (err error) {
+		if err := r.caller.checkRoute(pattern); err != nil {
+			return err
+		}
+		if r.query, err = parseQuery(r.URL.RawQuery, params); err != nil {
+			return err
+		}
 		return serve(r)
 	})
 }
@@ -61,9 +73,9 @@ func (s *Server) route(pattern string, params []string, serve func(*request) err
 func (s *Server) noteMethod(pattern string) {
 	method, path, _ := strings.Cut(pattern, " ")
 	if s.methods[path] == nil {
-		s.mount(path, func(w http.ResponseWriter, _ *http.Request) error {
+		s.mount(path, func(r *request) error {
 			allowed := strings.Join(s.methods[path], ", ")
-			w.Header().Set("Allow", allowed)
+			r.w.Header().Set("Allow", allowed)
 			return &api.Error{Status: http.StatusMethodNotAllowed, Problem: api.Problem{Message: "this path takes " + allowed}}
 		})
 	}
@@ -83,17 +95,18 @@ func (s *Server) Routes() []string {
 }
 
 // mount puts a handler behind the token, counts its answers, and writes its errors.
-func (s *Server) mount(pattern string, serve func(http.ResponseWriter, *http.Request) error) {
+func (s *Server) mount(pattern string, serve func(*request) error) {
 	counter := s.requests.MustCurryWith(prometheus.Labels{"route": pattern})
 	s.mux.Handle(pattern, promhttp.InstrumentHandlerCounter(counter, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "no-store")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
-		if !s.tokens.Allow(r.Header.Get("Authorization")) {
+		who := s.identify(r.Header.Get("Authorization"))
+		if who == nil {
 			w.Header().Set("WWW-Authenticate", "Bearer")
-			httpserve.WriteJSON(w, http.StatusUnauthorized, api.Problem{Message: "the token is missing or wrong: send CAPLINE_ADMIN_TOKEN as `Authorization: Bearer`"})
+			httpserve.WriteJSON(w, http.StatusUnauthorized, api.Problem{Message: "the token is missing or wrong: send your own, or CAPLINE_ADMIN_TOKEN, as `Authorization: Bearer`"})
 			return
 		}
-		if err := serve(w, r); err != nil {
+		if err := serve(&request{Request: r, w: w, caller: who}); err != nil {
 			refusal := s.explain(r, err)
 			if refusal.Status == http.StatusServiceUnavailable {
 				w.Header().Set("Retry-After", "1")

@@ -10,8 +10,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -28,6 +30,7 @@ import (
 	"example.com/capline/internal/service/settings"
 	"example.com/capline/internal/support/bearer"
 	"example.com/capline/internal/support/httpserve"
+	"example.com/capline/internal/support/reload"
 	"example.com/capline/internal/support/secret"
 	"example.com/capline/pkg/api"
 	"example.com/capline/pkg/identity"
@@ -38,6 +41,7 @@ import (
 type Config struct {
 	Token       string         `name:"admin-token" help:"Bearer token of the management API. Required."`
 	ExtraTokens []string       `name:"extra-admin-tokens" help:"Other tokens that are accepted too, comma-separated. For rotation."`
+	TokenFile   string         `name:"admin-tokens-file" placeholder:"FILE" help:"YAML file of named tokens, each with a role and optionally label prefixes. It is read again when it changes."`
 	Pixel       PixelConfig    `embed:""`
 	Traffic     traffic.Config `embed:""`
 	// Reading a user costs Valkey about 3 µs, so the default takes a seventh of its core.
@@ -70,12 +74,13 @@ type Dependencies struct {
 
 // Server is the management API.
 type Server struct {
-	deps     Dependencies
-	tokens   bearer.Tokens
-	resolver identity.Resolver
-	pixels   pixelTools
-	log      *zap.Logger
-	requests *prometheus.CounterVec
+	deps        Dependencies
+	adminTokens bearer.Tokens
+	tokenFile   *reload.File[namedTokens] // nil without one
+	resolver    identity.Resolver
+	pixels      pixelTools
+	log         *zap.Logger
+	requests    *prometheus.CounterVec
 
 	mux *http.ServeMux
 	// methods lists those that each path takes.
@@ -95,16 +100,22 @@ func New(config Config, deps Dependencies, log *zap.Logger, metrics prometheus.R
 	}
 	s := &Server{
 		resolver: config.Pixel.Reader.Identity.Resolver(), pixels: pixels,
-		deps: deps, tokens: bearer.New(append([]string{config.Token}, config.ExtraTokens...)...), log: log,
+		deps: deps, adminTokens: bearer.New(append([]string{config.Token}, config.ExtraTokens...)...), log: log,
 		requests: promauto.With(metrics).NewCounterVec(prometheus.CounterOpts{
 			Name: "capline_admin_requests_total", Help: "Requests to the management API, by route and status.",
 		}, []string{"route", "code"}),
 		mux: http.NewServeMux(), methods: map[string][]string{}, applying: semaphore.NewWeighted(1),
 	}
-	s.mount("/v1/", func(http.ResponseWriter, *http.Request) error {
-		return &api.Error{Status: http.StatusNotFound, Problem: api.Problem{Message: "the management API has no such path"}}
+	if config.TokenFile != "" {
+		if s.tokenFile, err = reload.Open(config.TokenFile, parseTokens); err != nil {
+			return nil, fmt.Errorf("CAPLINE_ADMIN_TOKENS_FILE: %w", err)
+		}
+	}
+	s.mount("/v1/", func(*request) error {
+		return &api.Error{Status: http.StatusNotFound, Problem: api.Problem{Message: "the management API has no such path: docs/api.md lists them"}}
 	})
 	s.mux.Handle("/", console.Handler())
+	s.meRoute()
 	s.policyRoutes()
 	s.packageRoutes()
 	s.catalogRoutes()
@@ -129,6 +140,13 @@ func (s *Server) Ready() error { return nil }
 
 // Run serves until ctx ends, and then lets the requests in progress finish.
 func (s *Server) Run(ctx context.Context) error {
+	var watching sync.WaitGroup
+	defer watching.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	if s.tokenFile != nil {
+		watching.Go(func() { s.tokenFile.Watch(ctx, s.log) })
+	}
 	server := &http.Server{
 		Handler: s, ErrorLog: zap.NewStdLog(s.log),
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 32 << 10,

@@ -26,10 +26,13 @@ type pipeline struct {
 }
 
 func startPipeline(t *testing.T) pipeline {
-	stack := testkit.Start(t, map[string]string{dev.AdminToken: token})
-	if err := stack.AddExample(t.Context()); err != nil {
-		t.Fatal(err)
-	}
+	p := startEmptyPipeline(t, nil)
+	testkit.Check(t, p.stack.AddExample(t.Context()))
+	return p
+}
+
+func startEmptyPipeline(t *testing.T, settings map[string]string) pipeline {
+	stack := testkit.Start(t, map[string]string{dev.AdminToken: token}, settings)
 	url := stack.Settings[dev.AdminURL]
 	client := must.Get(adminclient.New(adminclient.Config{URL: url, Token: token}))
 	return pipeline{&instance{Client: client, t: t, url: url, spec: loadSpec(t)}, stack}

@@ -8,7 +8,14 @@ import (
 )
 
 func (s *Server) sweepRoutes() {
-	handle(s, "GET /v1/sweeps", func(r *request) (api.SweepStatus, error) { return s.sweepStatus(r.Context()) })
+	handle(s, "GET /v1/sweeps", func(r *request) (api.SweepStatus, error) {
+		status, err := s.sweepStatus(r.Context())
+		// A sweep covers everyone's changes at once. The revisions are enough to wait for one.
+		if r.caller.Limited() {
+			status = api.SweepStatus{Revision: status.Revision, Swept: status.Swept, Sweeps: []api.Sweep{}}
+		}
+		return status, err
+	})
 	handle(s, "POST /v1/repair", func(r *request) (api.Outcome, error) { return s.commit(r, catalog.Change{Kind: catalog.Repair}) })
 	audits := newAuditor(func(ctx context.Context, report func(api.Sweep)) (api.Sweep, error) {
 		return s.deps.Sweeps.Audit(ctx, report)

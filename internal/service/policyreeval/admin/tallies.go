@@ -40,7 +40,12 @@ func (s *Server) tallies(r *request) (api.Tallies, error) {
 
 // addTallies gives a report the tallies of each seller that has ever had its label. That
 // includes one who has delivered nothing, which may be because all its pixels are dropped.
+// They cover all of a seller's packages, so a limited caller gets none.
 func (s *Server) addTallies(r *request, report *api.Report) error {
+	if r.caller.Limited() {
+		report.Tallies = []api.SellerTally{}
+		return nil
+	}
 	t, err := s.deps.Tallies.Read(r.Context(), r.catalog, &report.From, &report.To)
 	sellers := map[seller.URL]bool{}
 	for f := range r.catalog.EverLabelled(report.Label) {

@@ -148,7 +148,10 @@ func (m *Monitor) increase(instances map[string]Counts, now time.Time) Counts {
 func (m *Monitor) Overview() api.Overview {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	o := api.Overview{Rates: []api.Rate{}, Lags: []api.Lag{}, Refusals: []api.Refusal{}, Instances: m.answered, KafkaProblem: text(m.kafkaErr), IngestProblem: text(m.ingestErr)}
+	o := api.Overview{Rates: []api.Rate{}, Lags: []api.Lag{}, Refusals: []api.Refusal{}, Instances: m.answered, IngestProblem: text(m.ingestErr)}
+	if m.kafkaErr != nil {
+		o.KafkaProblem = "the topics' offsets cannot be read from Kafka: if this lasts, run `capline doctor`"
+	}
 	recent, total := Counts{}, Counts{}
 	for i := 1; i < len(m.samples); i++ {
 		before, now := m.samples[i-1], m.samples[i]
