@@ -13,7 +13,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
+	"time"
 
 	"example.com/capline/internal/ops/playlog"
 	"example.com/capline/internal/support/setting"
@@ -187,6 +189,7 @@ func BenchmarkAccessLog(b *testing.B) {
 		line = strings.NewReplacer("%", "%%", "TOKEN", "%s", "NUMBER", "%d").Replace(line)
 		b.Run(name, func(b *testing.B) {
 			var heap heapPeak
+			began := cpuTime()
 			for b.Loop() {
 				file, writer := io.Pipe()
 				go func() {
@@ -201,15 +204,22 @@ func BenchmarkAccessLog(b *testing.B) {
 					b.Fatal(report, err)
 				}
 			}
-			rate := float64(b.N**logLines) / b.Elapsed().Seconds()
+			rate := float64(b.N**logLines) / (cpuTime() - began).Seconds()
 			if name == "CSV" {
 				csvRate = rate
 			}
-			b.ReportMetric(rate, "lines/s")
+			b.ReportMetric(rate, "lines/CPU-s")
 			b.ReportMetric(rate/cmp.Or(csvRate, rate), "of-CSV")
 			b.ReportMetric(float64(heap.bytes>>20), "MB-live")
 		})
 	}
+}
+
+// cpuTime is what the process has used. Unlike the clock, it gives the same ratio on a busy machine.
+func cpuTime() time.Duration {
+	var usage syscall.Rusage
+	must.Do(syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
 // heapPeak is a Publisher that notes the most memory that was in use.
