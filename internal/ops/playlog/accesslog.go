@@ -25,10 +25,11 @@ func logCells(text string) []string {
 //
 //	192.0.2.1 - - [31/Jan/2027:09:30:00 +0100] "GET /imp?… HTTP/1.1" 502 157 "-" "Mozilla/5.0"
 func commonLogCells(text string) []string {
-	head, request, rest, ok := cutRequest(text)
-	opens, closes := strings.LastIndexByte(head, '['), strings.LastIndexByte(head, ']')
+	head, text, _ := strings.Cut(text, `] "`)
+	request, rest, ok := cutRequest(text)
+	opens := strings.LastIndexByte(head, '[')
 	status, details, _ := strings.Cut(rest, " ")
-	if !ok || opens < 0 || closes < opens || len(status) != 3 || !isDigits(status) {
+	if !ok || opens < 0 || len(status) != 3 || !isDigits(status) {
 		return nil
 	}
 	// What stands before the client is a virtual host, or was added by whatever collected the line.
@@ -42,7 +43,7 @@ func commonLogCells(text string) []string {
 			purpose = word
 		}
 	}
-	return []string{head[opens+1 : closes], request, status, purpose, client, details}
+	return []string{head[opens+1:], request, status, purpose, client, details}
 }
 
 // loadBalancerCells reads the format of AWS's Application Load Balancer, and of the Classic one, which lacks the first field:
@@ -50,7 +51,8 @@ func commonLogCells(text string) []string {
 //	https 2027-01-31T08:30:00.186641Z app/px/50dc 192.0.2.1:2817 - -1 -1 -1 503 - 34 366 "GET https://px.example:443/imp?… HTTP/1.1" …
 func loadBalancerCells(text string) []string {
 	const time, client, ownStatus, targetStatus, fieldsFromTime = 0, 2, 7, 8, 11
-	head, request, details, ok := cutRequest(text)
+	head, text, _ := strings.Cut(text, ` "`)
+	request, details, ok := cutRequest(text)
 	fields := strings.Fields(head)
 	if !ok || len(fields) < fieldsFromTime {
 		return nil
@@ -65,20 +67,19 @@ func loadBalancerCells(text string) []string {
 	return []string{fields[time], request, status, "", fields[client], details}
 }
 
-// cutRequest cuts a line around its first field in quotes, and undoes the escapes in
-// that: nginx writes \x22, and Apache \" and \xc3.
-func cutRequest(text string) (head, request, rest string, ok bool) {
-	head, text, _ = strings.Cut(text, ` "`)
+// cutRequest cuts text at the quote that closes its request, and undoes the
+// request's escapes: nginx writes \x22, and Apache \" and \xc3.
+func cutRequest(text string) (request, rest string, ok bool) {
 	request, rest, ok = strings.Cut(text, `" `)
 	if !strings.Contains(request, `\`) {
-		return head, request, rest, ok
+		return request, rest, ok
 	}
 	// With an escape that none of them writes, the backslashes are the URL's own.
 	if quoted, err := strconv.QuotedPrefix(`"` + text); err == nil {
 		request, _ = strconv.Unquote(quoted) // QuotedPrefix has checked it.
 		rest, ok = strings.CutPrefix(text[len(quoted)-1:], " ")
 	}
-	return head, request, rest, ok
+	return request, rest, ok
 }
 
 // errorLine matches a line of nginx's error log. A container writes both logs to one

@@ -146,6 +146,8 @@ func TestWhatElseALogHolds(t *testing.T) {
 		"a prefetch in JSON":     {`{"time":"WHEN","url":"` + unnamed + `","http_purpose":"","http_sec_purpose":"prefetch"}`, 0, ""},
 		"a request that is none": {strings.Replace(line, "GET "+unnamed+" HTTP/1.1", `\x16\x03\x01`, 1) + line, 1, ""},
 		"cut lines":              {line + line[:200] + "\n" + line[:len(line)-9], 1, "2:malformed_row 3:malformed_row"},
+		"quotes before the time": {strings.Replace(line, "- -", `- ""`, 1), 1, ""},
+		"a saved table":          {"time,method,status,url\nWHEN,get,200.0," + unnamed + "\nWHEN,GET,200 OK," + unnamed + "\nWHEN,GET,fine," + unnamed + "\nWHEN,GET.,503," + unnamed + "\n", 0, "4:malformed_row 5:malformed_row"},
 		"a fixed response":       {balanced + strings.Replace(balanced, "200 200", "200 -", 1), 1, ""},
 		"a query alone":          {"time,url\nWHEN," + unnamed[5:] + "&imp_id=a\nWHEN,px.example" + unnamed + "&imp_id=b\nWHEN,\n", 2, "4:malformed_row"},
 		"a page beside a token":  {"time,seller,pkg,token,url\nROW,https://news.example/\n", 0, "2:malformed_row"},

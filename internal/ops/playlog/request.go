@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 
 	"example.com/capline/internal/support/unescape"
@@ -62,11 +63,14 @@ func (q request) isPixel() bool {
 	return strings.HasSuffix(path, pixel.Path) && strings.Contains(query, "seller=")
 }
 
-// isIgnored reports whether ingest counts no such request, whatever its URL.
-func (r *row) isIgnored(q request) bool {
-	if method := strings.ToUpper(q.method); method != "" && method != http.MethodGet && method != http.MethodPost {
-		return true
-	}
+// methodCounts has HTTP's methods. A row that names none counts.
+var methodCounts = map[string]bool{
+	"": true, http.MethodGet: true, http.MethodPost: true,
+	http.MethodHead: false, http.MethodOptions: false, http.MethodPut: false, http.MethodPatch: false,
+	http.MethodDelete: false, http.MethodConnect: false, http.MethodTrace: false,
+}
+
+func (r *row) isPrefetch() bool {
 	for i, cell := range r.cells {
 		if r.headings[i].column == purposeColumn && pixel.IsPrefetch(cell) {
 			return true
@@ -78,12 +82,14 @@ func (r *row) isIgnored(q request) bool {
 // loggedPixel returns the values that ingest took, or would have taken, from a request. They
 // are not tidied as a table's cells are, so that they give the id that the live pixel got.
 func (im *Importer) loggedPixel(r *row, v *values, q request) (p pixel.Values, _ Omission, err error) {
-	switch {
+	switch counts, known := methodCounts[strings.ToUpper(q.method)]; {
 	case q.url == "" && !v.at.has(statusColumn):
 		return p, "", refuse(MalformedRow, "url has no value")
 	case !q.isPixel():
 		return p, NotAPixel, nil
-	case r.isIgnored(q):
+	case !known:
+		return p, "", refuse(MalformedRow, "method is %.40q, which is none of HTTP's: if the column means something else, give --column method=", withoutTokens(q.method))
+	case !counts || r.isPrefetch():
 		return p, Ignored, nil
 	}
 	if p, err = pixel.ParseURL(q.url); err != nil {
@@ -96,14 +102,30 @@ func (im *Importer) loggedPixel(r *row, v *values, q request) (p pixel.Values, _
 		return p, "", nil
 	}
 	// Ingest gives such a pixel a random id, which no log has. Only the status tells whether it has counted.
-	switch status := v.cell[statusColumn]; {
-	case len(status) == 3 && status[0] == '2' && !im.withoutIngest:
+	switch status, err := v.status(); {
+	case err != nil:
+		return p, "", err
+	case status/100 == 2 && !im.withoutIngest:
 		return p, Answered, nil
-	case len(status) == 3 && status[0] == '3' && status != "304":
+	case status/100 == 3 && status != http.StatusNotModified:
 		return p, Redirected, nil
 	}
 	p.ImpressionID, err = r.ownID(v)
 	return p, "", err
+}
+
+// status returns the status of the row's request, or 0 if it got none. A data frame writes 200 as 200.0.
+func (v *values) status() (int, error) {
+	text := v.cell[statusColumn]
+	if pixel.Absent(text) {
+		return 0, nil
+	}
+	code, _, _ := strings.Cut(text, " ") // 200 OK
+	status, err := strconv.ParseFloat(strings.Replace(code, ",", ".", 1), 64)
+	if err != nil {
+		return 0, refuse(MalformedRow, "status is %.40q, which is none of HTTP's: if the column means something else, give --column status=", withoutTokens(text))
+	}
+	return int(status), nil
 }
 
 // isNamed reports whether a pixel gets the same id each time that it is read.
