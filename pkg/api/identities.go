@@ -81,6 +81,8 @@ type Block struct {
 type BlockPage struct {
 	Revision catalog.Revision `json:"revision"`
 	Blocks   []Block          `json:"blocks"`
+	// Total is how many there are, on all pages.
+	Total int `json:"total"`
 	// Next is the parameter "after" of the next page, if there is one.
 	Next string `json:"next,omitempty"`
 }

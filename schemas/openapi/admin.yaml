@@ -442,8 +442,9 @@ paths:
               schema:
                 type: object
                 additionalProperties: false
-                required: [revision, blocks]
+                required: [revision, blocks, total]
                 properties:
+                  total: { type: integer, description: "How many there are, on all pages." }
                   revision: { $ref: "#/components/schemas/Revision" }
                   next: { type: string }
                   blocks:

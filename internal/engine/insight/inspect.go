@@ -1,6 +1,7 @@
 package insight
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -24,6 +25,8 @@ type Question struct {
 	Identities [][]identity.Key
 	// Limit is the most impressions to list. All of them are counted.
 	Limit int
+	// View, from Snapshot.Within, limits the answer to its labels and their impressions. Nil shows all.
+	View *catalog.Snapshot
 }
 
 // inspector holds what one inspection has read.
@@ -35,6 +38,7 @@ type inspector struct {
 	caps     evaluate.Caps
 	usages   map[policy.Label]*evaluate.Usage
 	labels   labeller
+	limited  bool
 
 	asked, linked []identity.Key
 	numbers       map[identity.Key]api.Number
@@ -56,7 +60,7 @@ type point struct {
 func (r *Reader) Inspect(ctx context.Context, snapshot *catalog.Snapshot, q Question) (api.Inspection, error) {
 	in := &inspector{
 		Inspection: api.Inspection{Revision: snapshot.Revision(), Labels: []api.Standing{}, Notes: []string{}},
-		snapshot:   snapshot, labels: newLabeller(snapshot),
+		snapshot:   snapshot, labels: newLabeller(cmp.Or(q.View, snapshot)), limited: q.View != nil,
 		numbers: map[identity.Key]api.Number{}, byLabel: map[policy.Label][]logformat.Impression{}, ofLinks: map[policy.Label][]logformat.Impression{},
 		timeline: map[logformat.Fact]*point{},
 	}
@@ -94,6 +98,7 @@ func (r *Reader) Inspect(ctx context.Context, snapshot *catalog.Snapshot, q Ques
 	}
 	order := []api.State{api.Capped, api.CoolingDown, api.Free, api.Paused, api.NoPolicy}
 	slices.SortStableFunc(in.Labels, func(a, b api.Standing) int { return slices.Index(order, a.State) - slices.Index(order, b.State) })
+	in.limitStored()
 	in.listImpressions(q.Limit)
 	in.describeIdentities()
 	in.addNotes(r.logs.Retention())
@@ -120,6 +125,9 @@ func (in *inspector) point(i logformat.Impression) *point {
 // gather sorts the asked identities' impressions by label, and finds the identities that are linked to them.
 func (in *inspector) gather() {
 	for i := range in.history.Impressions(in.asked...) {
+		if in.hides(i) {
+			continue
+		}
 		in.point(i)
 		for _, label := range in.labels.of(i) {
 			in.byLabel[label] = append(in.byLabel[label], i)
@@ -198,7 +206,7 @@ func (in *inspector) describe(p point) api.Impression {
 func (in *inspector) describeIdentities() {
 	for n := range in.Identities {
 		id := &in.Identities[n]
-		id.Impressions = countOf(in.history, id.Key)
+		id.Impressions = in.countShown(id.Key)
 		state := in.snapshot.Identity(id.Key)
 		if state.ErasedUpTo > 0 {
 			id.ErasedAt = millisecondOf(state.ErasedUpTo)

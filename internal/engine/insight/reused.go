@@ -2,6 +2,7 @@ package insight
 
 import (
 	"fmt"
+	"slices"
 
 	"example.com/capline/internal/engine/logformat"
 )
@@ -26,5 +27,5 @@ func (in *inspector) reused() (all []logformat.Impression) {
 	for _, key := range in.asked {
 		all = append(all, in.history.Logs[key].Reused...)
 	}
-	return distinct(all)
+	return slices.DeleteFunc(distinct(all), in.hides)
 }

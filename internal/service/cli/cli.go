@@ -28,8 +28,8 @@ type root struct {
 	DevSettings devSettingsCommand `cmd:"" group:"Try it" help:"Print the addresses and secrets of capline dev, for a shell."`
 	Simulate    simulateCommand    `cmd:"" group:"Try it" help:"Send made-up traffic, and show rate, latency and over-delivery."`
 
-	Policy   policyCommand   `cmd:"" group:"Set caps" help:"Put, get, list, pause and delete policies."`
-	Package  packageCommand  `cmd:"" group:"Set caps" help:"Put, get, list, pause and delete packages."`
+	Policy   policyCommand   `cmd:"" group:"Set caps" help:"Put, set, get, list, pause and delete policies."`
+	Package  packageCommand  `cmd:"" group:"Set caps" help:"Put, set, get, list, pause and delete packages."`
 	Apply    applyCommand    `cmd:"" group:"Set caps" help:"Make the catalog match a YAML or JSON file."`
 	Export   exportCommand   `cmd:"" group:"Set caps" help:"Print the catalog as a file for apply."`
 	Validate validateCommand `cmd:"" group:"Set caps" help:"Check a catalog file, without a server."`
@@ -38,7 +38,7 @@ type root struct {
 	Preview previewCommand `cmd:"" group:"Explain" help:"Say whom a policy would cap or free, and change nothing."`
 	Report  reportCommand  `cmd:"" group:"Explain" help:"Show a label's delivery, reach, frequency and over-delivery."`
 	Sellers sellersCommand `cmd:"" group:"Explain" help:"Show by seller what did not count toward a cap, and which packages are not registered."`
-	History historyCommand `cmd:"" group:"Explain" help:"Show what changed and when, newest first."`
+	History historyCommand `cmd:"" group:"Explain" help:"Show who changed what and when, newest first."`
 
 	Tag   tagCommand   `cmd:"" group:"Pixels and keys" help:"Print a package's signed tracking URL, ready to traffic."`
 	Check checkCommand `cmd:"" group:"Pixels and keys" help:"Say whether a pixel would count toward a cap, and why. It counts nothing."`

@@ -14,14 +14,15 @@ import (
 
 type previewCommand struct {
 	labelArgument `embed:""`
-	policyFlags   `embed:""`
+	setFlags      `embed:""`
+	Paused        bool `env:"-" help:"Preview the policy switched off."`
 	Delete        bool `env:"-" help:"Preview deleting the policy."`
 	exactFlag     `embed:""`
 	apiFlags      `embed:""`
 }
 
 func (*previewCommand) Help() string {
-	return "The flags describe the whole policy, as for `capline policy put`. With --paused alone it previews pausing the present policy, and with no flag resuming it."
+	return "The flags change the present policy, as for `capline policy set`. It is previewed as active unless you give --paused, so with no flag this previews resuming it."
 }
 
 // exactFlag is embedded by commands that show a preview.
@@ -66,21 +67,18 @@ func (c *previewCommand) edit(ctx context.Context, client *adminclient.Client) (
 	} else if !isNotFound(err) {
 		return edit, err
 	}
-	described := len(c.Fields.text()) > 0
+	status := policy.StatusOf(!c.Paused)
 	switch {
-	case c.Delete && (described || c.Paused):
+	case c.Delete && (c.given() || c.Paused):
 		return edit, errors.New("--delete takes none of the flags that describe a policy")
 	case c.Delete:
 		edit.Kind = catalog.DeletePolicy
-	case described:
-		p, err := c.policy()
-		edit.Policy = &api.Policy{Label: c.Label, Policy: p}
-		return edit, err
-	case edit.OldPolicy == nil || old.Status == policy.StatusOf(!c.Paused):
+	case !c.given() && (edit.OldPolicy == nil || old.Status == status):
 		return edit, errors.New("describe the policy to preview, as in --max 2 --window 7d")
 	default:
-		edit.Policy = new(old)
-		edit.Policy.Status = policy.StatusOf(!c.Paused)
+		edit.Policy = &api.Policy{Label: c.Label, Policy: old.Policy}
+		edit.Policy.Status = status
+		return edit, c.editPolicy(&edit.Policy.Policy)
 	}
 	return edit, nil
 }

@@ -16,6 +16,7 @@ func TestSetChangesOnlyTheGivenFields(t *testing.T) {
 	do(1, "has no policy", "policy set a:b --max 3")
 	do(0, "created", "policy put a:b --max 5 --window 7d --time-zone Europe/Berlin --suppress 30m --strict --paused")
 	do(0, "changed policy a:b: 5 per", "policy set a:b --max 3 --window 1d")
+	do(0, "-> 2 per 1d", "preview a:b --max 2")
 	const kept = `"max_impression_count":3,"window":{"interval":1,"unit":"days"},"suppress":{"interval":30,"unit":"minutes"},"time_zone":"Europe/Berlin","strict":true,"active":false`
 	if got := do(0, "", "policy get a:b --json"); !strings.Contains(got, kept) {
 		t.Errorf("the policy is %s", got)

@@ -32,6 +32,7 @@ var routeAccess = map[string]access{
 	"POST /v1/catalog":           {api.Read, true},
 	"POST /v1/catalog/preview":   {api.Read, true},
 	"POST /v1/preview":           {api.Read, true},
+	"POST /v1/inspect":           {api.Read, true},
 	"GET /v1/history":            {api.Read, true},
 	"GET /v1/reports/{fcap_key}": {api.Read, true},
 	"GET /v1/sweeps":             {api.Read, true},
@@ -42,7 +43,6 @@ var routeAccess = map[string]access{
 	"POST /v1/pixel/tag": {api.Editor, true},
 
 	// These are about sellers, identities or all of cap state, which belong to no label.
-	"POST /v1/inspect": {api.Read, false},
 	"GET /v1/tallies":  {api.Read, false},
 	"GET /v1/traffic":  {api.Read, false},
 	"GET /v1/blocks":   {api.Read, false},

@@ -150,15 +150,19 @@ func routeCases(p pipeline) map[string]routeCase {
 		}},
 		"POST /v1/pixel/check":   {api.Read, []attempt{{"", pixel("shared"), 200, "caps on acme:1"}, {"", pixel("rival"), 403, limited}}},
 		"POST /v1/pixel/outlook": {api.Read, []attempt{{"", outlook("shared"), 200, "fate"}, {"", outlook("rival"), 403, limited}, {"", outlook("rivel"), 403, limited}}},
-		"POST /v1/inspect":       {api.Read, refused},
-		"GET /v1/tallies":        {api.Read, refused},
-		"GET /v1/traffic":        {api.Read, refused},
-		"GET /v1/blocks":         {api.Read, refused},
-		"POST /v1/block":         {api.Admin, refused},
-		"POST /v1/unblock":       {api.Admin, refused},
-		"POST /v1/erase":         {api.Admin, refused},
-		"POST /v1/audit":         {api.Admin, refused},
-		"POST /v1/repair":        {api.Admin, refused},
+		"POST /v1/inspect": {api.Read, []attempt{
+			{"", user, 200, `"asked":1,"impressions":2}],"labels":[{"fcap_key":"acme:1"`},
+			{"", user, 200, `"impressions_total":2,"stored":{"agrees":true,"entries":0,`},
+			{"", `{"identities":["rampid:def"]}`, 200, `"impressions":0}],"labels":[],"impressions":[]`},
+		}},
+		"GET /v1/tallies":  {api.Read, refused},
+		"GET /v1/traffic":  {api.Read, refused},
+		"GET /v1/blocks":   {api.Read, refused},
+		"POST /v1/block":   {api.Admin, refused},
+		"POST /v1/unblock": {api.Admin, refused},
+		"POST /v1/erase":   {api.Admin, refused},
+		"POST /v1/audit":   {api.Admin, refused},
+		"POST /v1/repair":  {api.Admin, refused},
 	}
 }
 

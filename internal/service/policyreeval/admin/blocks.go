@@ -27,14 +27,14 @@ func listBlocks(r *request) (api.BlockPage, error) {
 	}
 	page := api.BlockPage{Revision: r.catalog.Revision(), Blocks: []api.Block{}}
 	for key, state := range r.catalog.BlockedIdentities() {
-		if paged && key.Compare(after) <= 0 {
-			continue
-		}
-		if len(page.Blocks) == size {
+		page.Total++
+		switch {
+		case paged && key.Compare(after) <= 0:
+		case len(page.Blocks) == size:
 			page.Next = page.Blocks[size-1].Key.String()
-			break
+		default:
+			page.Blocks = append(page.Blocks, api.Block{Key: key, At: time.UnixMilli(state.BlockChangedAt).UTC(), Cause: state.Cause})
 		}
-		page.Blocks = append(page.Blocks, api.Block{Key: key, At: time.UnixMilli(state.BlockChangedAt).UTC(), Cause: state.Cause})
 	}
 	return page, nil
 }

@@ -25,7 +25,12 @@ func (s *Server) inspect(r *request) (api.Inspection, error) {
 	if err != nil {
 		return api.Inspection{}, err
 	}
-	found, err := s.deps.Insight.Inspect(r.Context(), r.catalog, insight.Question{Identities: keys, Limit: int(limit)})
+	question := insight.Question{Identities: keys, Limit: int(limit)}
+	if r.caller.Limited() {
+		question.View = r.catalog
+	}
+	// Cap state can be compared only with the whole catalog.
+	found, err := s.deps.Insight.Inspect(r.Context(), r.whole, question)
 	for i, standing := range found.Labels {
 		if standing.Policy != nil {
 			found.Labels[i].Description = standing.Policy.Describe()
