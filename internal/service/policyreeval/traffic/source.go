@@ -122,7 +122,9 @@ func (s scraper) resolve(ctx context.Context) (targets []string, firstErr error)
 	for _, address := range s.addresses {
 		host, port, _ := net.SplitHostPort(address) // Validate has split it.
 		ips, err := net.DefaultResolver.LookupIP(ctx, "ip", cmp.Or(host, "localhost"))
-		firstErr = cmp.Or(firstErr, err)
+		if err != nil && firstErr == nil {
+			firstErr = fmt.Errorf("%s has no address: check the name, and that ingest is running", host)
+		}
 		hasV4 := slices.ContainsFunc(ips, func(ip net.IP) bool { return ip.To4() != nil })
 		for _, ip := range ips {
 			if target := net.JoinHostPort(ip.String(), port); (ip.To4() != nil) == hasV4 && !slices.Contains(targets, target) {
@@ -140,7 +142,7 @@ func (s scraper) scrape(ctx context.Context, target string) (Counts, error) {
 	}
 	response, err := s.client.Do(request)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s does not answer: check that ingest is running there, and that the network lets policy-reeval reach it", target)
 	}
 	defer response.Body.Close()
 	// Ingest has at most 8,000 series of refusals, of some 150 bytes.
