@@ -101,6 +101,7 @@ type Stored struct {
 }
 
 // Difference is an entry that is not as the rule says. A zero time is no entry.
+// Where cap state is stored by label, Field is a label.
 type Difference struct {
 	Identity Number        `json:"identity"`
 	Field    catalog.Field `json:"field"`

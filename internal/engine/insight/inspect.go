@@ -81,7 +81,7 @@ func (r *Reader) Inspect(ctx context.Context, snapshot *catalog.Snapshot, q Ques
 	if err := r.logs.Extend(ctx, snapshot, in.history, in.linked); err != nil {
 		return api.Inspection{}, err
 	}
-	stored, err := r.caps.Entries(ctx, in.asked)
+	stored, err := r.caps.Read(ctx, in.asked)
 	if err != nil {
 		return api.Inspection{}, err
 	}
@@ -93,7 +93,7 @@ func (r *Reader) Inspect(ctx context.Context, snapshot *catalog.Snapshot, q Ques
 	wrong := in.compareStored(stored)
 	for _, label := range slices.Sorted(maps.Keys(in.byLabel)) {
 		s := in.standing(label, resumed.Rule(label))
-		s.StoredAgrees = len(wrong) == 0 || !slices.ContainsFunc(snapshot.Fields(label), func(f catalog.Field) bool { return wrong[f] })
+		s.StoredAgrees = len(wrong) == 0 || !wrong[catalog.Field(label)] && !slices.ContainsFunc(snapshot.Fields(label), func(f catalog.Field) bool { return wrong[f] })
 		in.Labels = append(in.Labels, s)
 	}
 	order := []api.State{api.Capped, api.CoolingDown, api.Free, api.Paused, api.NoPolicy}

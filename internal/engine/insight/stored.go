@@ -14,16 +14,16 @@ import (
 // maxDifferences is the most wrong entries that an inspection lists.
 const maxDifferences = 20
 
-// compareStored holds each asked identity's entries against its caps, and returns the fields that are wrong.
-func (in *inspector) compareStored(stored [][]capstate.Entry) map[catalog.Field]bool {
+// compareStored holds each asked identity's cap state against its caps, and returns the fields or labels that are wrong.
+func (in *inspector) compareStored(stored []capstate.Stored) map[catalog.Field]bool {
 	var planner capstate.Planner
 	planner.Use(in.snapshot)
 	in.Stored.Differences = []api.Difference{}
 	wrong := map[catalog.Field]bool{}
 	for n, key := range in.asked {
 		inForce := slices.DeleteFunc(slices.Clone(in.caps.Of(key)), func(c policy.Cap) bool { return in.snapshot.Rule(c.Label) == nil })
-		in.Stored.Entries += len(stored[n])
-		mismatches := slices.SortedFunc(planner.Plan(inForce).Compare(stored[n], in.At), func(a, b capstate.Mismatch) int { return cmp.Compare(a.Field, b.Field) })
+		in.Stored.Entries += stored[n].Len()
+		mismatches := slices.SortedFunc(stored[n].Compare(&planner, inForce, in.At), func(a, b capstate.Mismatch) int { return cmp.Compare(a.Field, b.Field) })
 		for _, m := range mismatches {
 			wrong[m.Field] = true
 			in.Stored.Wrong++
