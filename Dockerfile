@@ -7,7 +7,7 @@ COPY . .
 ARG TARGETARCH
 ARG VERSION=dev
 RUN make dist ARCH=$TARGETARCH VERSION=$VERSION
-# Only `capline demo` writes to /tmp. The services run on a read-only root.
+# `capline demo` and the sweep of a very large cohort write to /tmp. All else can be read-only.
 RUN mkdir /empty && mkdir -m 1777 /empty/tmp
 
 FROM scratch

@@ -1,14 +1,18 @@
 package store_test
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"slices"
+	"strconv"
 	"sync"
 	"testing"
 	"time"
 
+	"example.com/capline/internal/testing/must"
 	"example.com/capline/pkg/store"
 )
 
@@ -18,19 +22,22 @@ func TestMemoryKeepsTheContract(t *testing.T) { testContract(t, store.NewMemory(
 func testContract(t *testing.T, s store.Store) {
 	t.Helper()
 	for name, test := range map[string]func(fixture){
-		"an update rewrites a start that it knows and otherwise appends": updatesKeepOthersBytes,
-		"a string that another writer has changed is not called exact":   exactness,
-		"racing updates lose nothing":                                    racingUpdates,
-		"lists keep their order and lose only what is removed":           lists,
-		"each mode treats held fields as it says":                        modes,
-		"a hash takes thousands of fields":                               wideHash,
-		"a fence refuses earlier and late writes":                        fences,
-		"each mode treats a set's members as it says":                    setModes,
-		"a set takes thousands of members":                               wideSet,
-		"a fence guards sets too":                                        setFences,
-		"counters add up, within their bound":                            counters,
-		"everything expires":                                             expiry,
-		"a scan finds every name with its prefix":                        scan,
+		"an update rewrites a start that it knows and otherwise appends":  updatesKeepOthersBytes,
+		"a string that another writer has changed is not called exact":    exactness,
+		"racing updates lose nothing":                                     racingUpdates,
+		"lists keep their order and lose only what is removed":            lists,
+		"each mode treats held fields as it says":                         modes,
+		"a hash takes thousands of fields":                                wideHash,
+		"a fence refuses earlier and late writes":                         fences,
+		"each mode treats a set's members as it says":                     setModes,
+		"a set takes thousands of members":                                wideSet,
+		"a fence guards sets too":                                         setFences,
+		"a swap replaces only what it expects, and a note can be deleted": records,
+		"racing batches lose nothing, and only one is called exact":       racingBatches,
+		"a long list stays in order while items come and go":              longLists,
+		"counters add up, within their bound":                             counters,
+		"everything expires":                                              expiry,
+		"a scan finds every name with its prefix":                         scan,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -47,6 +54,9 @@ type fixture struct {
 
 func (f fixture) check(err error) {
 	f.Helper()
+	if errors.Is(err, store.ErrNoExpiringFields) {
+		f.Skip(err)
+	}
 	if err != nil {
 		f.Fatal(err)
 	}
@@ -216,7 +226,11 @@ func expiry(f fixture) {
 	}))
 	f.check(f.update([]store.Update{{Name: "lasting", Added: []byte("y"), ExpireAt: soon}}))
 	f.check(f.Push(f.Context(), []store.Push{{Name: "brief list", Items: []string{"x"}, ExpireAt: soon}}))
-	f.check(f.WriteHashes(f.Context(), []store.HashWrite{{Name: "brief hash", Mode: store.Raise, Groups: []store.Group{{ExpireAt: soon, Fields: []string{"x"}}}}}))
+	err := f.WriteHashes(f.Context(), []store.HashWrite{{Name: "brief hash", Mode: store.Raise, Groups: []store.Group{{ExpireAt: soon, Fields: []string{"x"}}}}})
+	if errors.Is(err, store.ErrNoExpiringFields) {
+		err = f.WriteSets(f.Context(), []store.SetWrite{{Name: "brief set", Mode: store.Raise, Members: []store.Member{{Name: "x", ExpireAt: soon}}}})
+	}
+	f.check(err)
 	left := func() (n int) {
 		f.check(f.Scan(f.Context(), "brief", func(names []string) { n += len(names) }))
 		return n
@@ -258,5 +272,79 @@ func scan(f fixture) {
 	}
 	if len(found) != len(names) || values[len(names)] != nil {
 		f.Errorf("found %d names, and %q under an absent one", len(found), values[len(names)])
+	}
+}
+
+// Kvrocks closes the gaps in a list from whichever end is nearer.
+func longLists(f fixture) {
+	random := rand.New(rand.NewPCG(1, 2))
+	var want []string
+	for range 100 {
+		items := []string{""}
+		for range 10 {
+			items = append(items, strconv.Itoa(random.IntN(200)))
+		}
+		gone := strconv.Itoa(random.IntN(200))
+		f.check(f.Push(f.Context(), []store.Push{{Name: "long list", Items: items, ExpireAt: f.later}}))
+		f.check(f.Remove(f.Context(), []store.Item{{Name: "long list", Value: gone}}))
+		want = slices.DeleteFunc(append(want, items...), func(item string) bool { return item == gone })
+		if got := must.Get(f.Items(f.Context(), []store.Span{{Name: "long list", End: 9999}}))[0]; !slices.Equal(got, want) {
+			f.Fatalf("without %s it holds %q, want %q", gone, got, want)
+		}
+	}
+}
+
+func records(f fixture) {
+	s := f.Store.(store.Sharded)
+	for _, step := range []struct {
+		old, next string
+		done      bool
+	}{{"", "a", true}, {"", "b", false}, {"a", "b", true}, {"a", "b", true}, {"a", "c", false}} {
+		if done := must.Get(s.Swap(f.Context(), []store.Swap{{Name: "record", Old: []byte(step.old), New: []byte(step.next)}})); done != step.done {
+			f.Errorf("%+v is done: %t", step, done)
+		}
+	}
+	note := store.Note[struct{ N int }]{In: s, Name: "note", Version: 1}
+	f.check(note.Save(f.Context(), struct{ N int }{7}, time.Unix(f.later, 0)))
+	saved := must.Get(note.Load(f.Context()))
+	if f.check(note.Delete(f.Context())); saved.N != 7 || f.get("note") != "" {
+		f.Errorf("the note held %v, and then %q", saved, f.get("note"))
+	}
+}
+
+// Writers add one byte each to many strings, so a string has each length once.
+func racingBatches(f fixture) {
+	const writers, rounds = 4, 25
+	names := make([]string, 200)
+	for i := range names {
+		names[i] = fmt.Sprint("batch ", i)
+	}
+	var group sync.WaitGroup
+	var lengths sync.Map
+	for writer := range byte(writers) {
+		group.Go(func() {
+			for range rounds {
+				var updates []store.Update
+				for i, old := range must.Get(f.Get(f.Context(), names)) {
+					updates = append(updates, store.Update{Name: names[i], Rewrite: true, Old: old, New: slices.Concat(old, []byte{writer}), Added: []byte{writer}, ExpireAt: f.later})
+				}
+				for i, exact := range must.Get(f.Update(f.Context(), updates)) {
+					if !exact {
+						continue
+					}
+					if _, taken := lengths.LoadOrStore([2]int{i, len(updates[i].New)}, true); taken {
+						f.Errorf("two writers were told that %s held their %d bytes", names[i], len(updates[i].New))
+					}
+				}
+			}
+		})
+	}
+	group.Wait()
+	for i, value := range must.Get(f.Get(f.Context(), names)) {
+		for writer := range byte(writers) {
+			if n := bytes.Count(value, []byte{writer}); n != rounds {
+				f.Fatalf("%s has %d of a writer's %d bytes", names[i], n, rounds)
+			}
+		}
 	}
 }

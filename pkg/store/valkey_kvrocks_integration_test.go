@@ -5,11 +5,7 @@ package store_test
 import (
 	"bytes"
 	"errors"
-	"fmt"
-	"math/rand/v2"
 	"slices"
-	"strconv"
-	"sync"
 	"testing"
 	"time"
 
@@ -53,10 +49,8 @@ func TestKvrocksKeepsTheContract(t *testing.T) {
 			if first := must.Get(metrics.Gather())[0]; first.GetName() != "capline_valkey_disk_limit_bytes" || first.Metric[0].Gauge.GetValue() == 0 {
 				t.Errorf("the metrics do not tell of its disk: %v", first)
 			}
-			f := fixture{t, logs, time.Now().Add(time.Hour).Unix()}
-			for _, test := range []func(fixture){updatesKeepOthersBytes, exactness, racingUpdates, lists, counters, scan, otherTypes, longLists, records, racingBatches, setModes, wideSet, setFences} {
-				test(f)
-			}
+			testContract(t, logs)
+			otherTypes(fixture{t, logs, time.Now().Add(time.Hour).Unix()})
 			testStoredSets(t, logs)
 		})
 	}
@@ -77,80 +71,6 @@ func otherTypes(f fixture) {
 	names := append(slices.Repeat([]string{"absent"}, 500), "a list")
 	if got := must.Get(f.Get(f.Context(), names)); got[0] != nil || !bytes.Equal(got[500], store.NotAString) {
 		f.Errorf("Get gives %q and %q", got[0], got[500])
-	}
-}
-
-// Kvrocks closes the gaps in a list from whichever end is nearer.
-func longLists(f fixture) {
-	random := rand.New(rand.NewPCG(1, 2))
-	var want []string
-	for range 100 {
-		items := []string{""}
-		for range 10 {
-			items = append(items, strconv.Itoa(random.IntN(200)))
-		}
-		gone := strconv.Itoa(random.IntN(200))
-		f.check(f.Push(f.Context(), []store.Push{{Name: "long list", Items: items, ExpireAt: f.later}}))
-		f.check(f.Remove(f.Context(), []store.Item{{Name: "long list", Value: gone}}))
-		want = slices.DeleteFunc(append(want, items...), func(item string) bool { return item == gone })
-		if got := must.Get(f.Items(f.Context(), []store.Span{{Name: "long list", End: 9999}}))[0]; !slices.Equal(got, want) {
-			f.Fatalf("without %s it holds %q, want %q", gone, got, want)
-		}
-	}
-}
-
-func records(f fixture) {
-	s := f.Store.(store.Sharded)
-	for _, step := range []struct {
-		old, next string
-		done      bool
-	}{{"", "a", true}, {"", "b", false}, {"a", "b", true}, {"a", "b", true}, {"a", "c", false}} {
-		if done := must.Get(s.Swap(f.Context(), []store.Swap{{Name: "record", Old: []byte(step.old), New: []byte(step.next)}})); done != step.done {
-			f.Errorf("%+v is done: %t", step, done)
-		}
-	}
-	note := store.Note[struct{ N int }]{In: s, Name: "note", Version: 1}
-	f.check(note.Save(f.Context(), struct{ N int }{7}, time.Unix(f.later, 0)))
-	saved := must.Get(note.Load(f.Context()))
-	if f.check(note.Delete(f.Context())); saved.N != 7 || f.get("note") != "" {
-		f.Errorf("the note held %v, and then %q", saved, f.get("note"))
-	}
-}
-
-// Writers add one byte each to many strings, so a string has each length once.
-func racingBatches(f fixture) {
-	const writers, rounds = 4, 25
-	names := make([]string, 200)
-	for i := range names {
-		names[i] = fmt.Sprint("batch ", i)
-	}
-	var group sync.WaitGroup
-	var lengths sync.Map
-	for writer := range byte(writers) {
-		group.Go(func() {
-			for range rounds {
-				var updates []store.Update
-				for i, old := range must.Get(f.Get(f.Context(), names)) {
-					updates = append(updates, store.Update{Name: names[i], Rewrite: true, Old: old, New: slices.Concat(old, []byte{writer}), Added: []byte{writer}, ExpireAt: f.later})
-				}
-				for i, exact := range must.Get(f.Update(f.Context(), updates)) {
-					if !exact {
-						continue
-					}
-					if _, taken := lengths.LoadOrStore([2]int{i, len(updates[i].New)}, true); taken {
-						f.Errorf("two writers were told that %s held their %d bytes", names[i], len(updates[i].New))
-					}
-				}
-			}
-		})
-	}
-	group.Wait()
-	for i, value := range must.Get(f.Get(f.Context(), names)) {
-		for writer := range byte(writers) {
-			if n := bytes.Count(value, []byte{writer}); n != rounds {
-				f.Fatalf("%s has %d of a writer's %d bytes", names[i], n, rounds)
-			}
-		}
 	}
 }
 

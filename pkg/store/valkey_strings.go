@@ -68,7 +68,7 @@ func (v *Valkey) Put(ctx context.Context, name string, value []byte, expireAt in
 //go:embed update.lua
 var updateSource string
 
-var updateScript = newScript("local server = redis\n" + updateSource) // Kvrocks has only that name.
+var updateScript = newScript(updateSource)
 
 // swapsPerTransaction keeps a transaction, during which the server does nothing else, to about 2 ms.
 const swapsPerTransaction = 2048

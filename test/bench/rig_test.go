@@ -32,10 +32,11 @@ type rig struct {
 	valkey *servers.ValkeyServer
 }
 
-func start(b *testing.B) *rig {
+// start keeps everything in one Valkey, unless settings say otherwise.
+func start(b *testing.B, settings ...servers.Settings) *rig {
 	b.Helper()
 	r := &rig{B: b, valkey: servers.StartValkey(b, servers.ValkeyOptions{})}
-	r.Pipeline = servers.StartPipeline(b, servers.PlainKafka(b), r.valkey.Settings(), servers.Settings{"CAPLINE_SWEEP_RATE": "0", "CAPLINE_REPLAY_RATE": "0"})
+	r.Pipeline = servers.StartPipeline(b, servers.PlainKafka(b), r.valkey.Settings(), servers.Settings{"CAPLINE_SWEEP_RATE": "0", "CAPLINE_REPLAY_RATE": "0"}, servers.Merge(settings...))
 	var err error
 	r.back, err = servers.Parse[backends.Pipeline](b, r.Settings).Open(b.Context(), zap.NewNop(), nil)
 	testkit.Check(b, err)

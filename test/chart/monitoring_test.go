@@ -114,7 +114,8 @@ var selector = regexp.MustCompile(`\w+\{[^}]*\}`)
 
 func TestEveryMetricThatAlertsAndPanelsNameExistsAndAnOutageAlerts(t *testing.T) {
 	valkey := servers.StartValkey(t, servers.ValkeyOptions{Config: []string{"maxmemory 100mb"}})
-	pipeline := servers.StartPipeline(t, servers.PlainKafka(t), valkey.Settings())
+	kvrocks := servers.StartValkey(t, servers.ValkeyOptions{Kvrocks: true})
+	pipeline := servers.StartPipeline(t, servers.PlainKafka(t), kvrocks.Settings(), valkey.Settings().ForCapState())
 	rules, file := alerts(t)
 	prometheus := startPrometheus(t, file, pipeline.Ingest, pipeline.ExposureWorker, pipeline.CapfireWorker, pipeline.PolicyReeval, pipeline.IdentityMatch)
 	pipeline.CapUser(t)

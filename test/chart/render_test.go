@@ -194,8 +194,24 @@ func TestADigestTakesThePlaceOfTheTag(t *testing.T) {
 	}
 }
 
-func TestTheComposeFileIsValid(t *testing.T) {
-	cmd := isolated(t, "docker-compose", "--project-directory", servers.Root(t), "config", "--quiet")
-	cmd.Env = append(cmd.Env, "CAPLINE_PIXEL_SECRET=a", "CAPLINE_ADMIN_TOKEN=b", "CAPLINE_MATCH_TOKEN=c")
-	servers.Output(t, cmd)
+func TestTheComposeFilesAreValid(t *testing.T) {
+	for files, logs := range map[string]string{"compose.yaml": "valkey:6379", "compose.yaml:compose.kvrocks.yaml": "kvrocks:6666"} {
+		cmd := isolated(t, "docker-compose", "config")
+		cmd.Dir = servers.Root(t)
+		cmd.Env = append(cmd.Env, "COMPOSE_FILE="+files, "CAPLINE_PIXEL_SECRET=a", "CAPLINE_ADMIN_TOKEN=b", "CAPLINE_MATCH_TOKEN=c")
+		const setting = " CAPLINE_VALKEY_URL: valkey://"
+		services, _, _ := strings.Cut(servers.Output(t, cmd), "\nx-")
+		if n := strings.Count(services, setting+logs); n == 0 || n != strings.Count(services, setting) {
+			t.Errorf("with %s, not every program has its logs at %s", files, logs)
+		}
+	}
+}
+
+func TestThePodsThatSweepCanWriteATemporaryFile(t *testing.T) {
+	for component, spec := range pods(render(t, "minimal")) {
+		mounted := slices.ContainsFunc(spec.Containers[0].VolumeMounts, func(m struct{ Name, MountPath string }) bool { return m.MountPath == "/tmp" })
+		if sweeps := component == "policy-reeval" || component == "exposure-worker"; mounted != sweeps {
+			t.Errorf("%s has /tmp: %t", component, mounted)
+		}
+	}
 }

@@ -1,5 +1,6 @@
 # What sets the programs apart, by their key in values.yaml. `needs` decides which
 # settings and secrets a pod gets; _settings.tpl has one block for each.
+# `writesTmp` is for those that sweep, as a restore does too: a very large cohort spills to a file.
 services:
   ingest:
     name: ingest
@@ -9,6 +10,7 @@ services:
   exposureWorker:
     name: exposure-worker
     topic: exposures
+    writesTmp: true
     needs: [retention, valkey, capValkey]
   capfireWorker:
     name: capfire-worker
@@ -18,6 +20,7 @@ services:
     name: policy-reeval
     port: 8081
     peers: adminFrom
+    writesTmp: true
     needs: [retention, valkey, capValkey, adminToken, console]
   identityMatch:
     name: identity-match

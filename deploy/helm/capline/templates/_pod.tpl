@@ -70,11 +70,17 @@ spec:
         {{- end }}
         {{- with $w.extraEnv }}{{ toYaml . | nindent 8 }}{{ end }}
       volumeMounts:
+        {{- if $w.writesTmp }}
+        - { name: tmp, mountPath: /tmp }
+        {{- end }}
         {{- if $s.secretFiles }}
         - { name: secrets, mountPath: /etc/capline, readOnly: true }
         {{- end }}
         {{- with $w.extraVolumeMounts }}{{ toYaml . | nindent 8 }}{{ end }}
   volumes:
+    {{- if $w.writesTmp }}
+    - { name: tmp, emptyDir: {} }
+    {{- end }}
     {{- if $s.secretFiles }}
     # Mounted whole, without subPath, so that a changed Secret reaches the running pod.
     - name: secrets
