@@ -31,7 +31,8 @@ kafka:
     tokenUrl: ""
     scopes: []
 
-# Exposure logs, and cap state unless capValkey.url is set.
+# Exposure logs, and cap state unless capValkey.url is set. It may be an Apache Kvrocks,
+# which needs capValkey.url or capLayout: labels.
 valkey:
   # valkey://host:6379, or valkeys://user@host:6379 for TLS and an ACL user. A cluster is
   # detected. For Sentinel: valkey://sentinel-0:26379?master_set=name&addr=sentinel-1:26379
@@ -221,6 +222,7 @@ monitoring:
     sellerMinimum: 10
     sweepSeconds: 900
     valkeyMemoryRatio: 0.8
+    kvrocksDiskRatio: 0.8
   # A ConfigMap for Grafana's dashboard sidecar.
   dashboard:
     enabled: false
