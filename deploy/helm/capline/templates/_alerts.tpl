@@ -40,6 +40,14 @@
   labels: { severity: warning }
   annotations:
     summary: {{ `Valkey at {{ $labels.server }} is {{ $value | humanizePercentage }} full.` }}
+- alert: CaplineKvrocksDisk
+  expr: >-
+    max by (namespace, server) (capline_valkey_disk_used_bytes{ {{- $ours -}} } / (capline_valkey_disk_limit_bytes{ {{- $ours -}} } > 0))
+    > {{ $limits.kvrocksDiskRatio }}
+  for: 10m
+  labels: { severity: warning }
+  annotations:
+    summary: {{ `The disk of Kvrocks at {{ $labels.server }} is {{ $value | humanizePercentage }} full.` }}
 - alert: CaplineValkeyLostWrites
   expr: sum by (namespace) (increase(capline_restore_losses_total{ {{- $ours -}} }[15m])) > 0 or max by (namespace) (max_over_time(capline_restore_running{ {{- $ours -}} }[15m])) > 0
   labels: { severity: warning }
