@@ -121,3 +121,16 @@ func TestReshardingKvrocksLosesNothing(t *testing.T) {
 		t.Errorf("it was taken for %v losses", n)
 	}
 }
+
+func TestLogsMoveFromValkeyToKvrocks(t *testing.T) {
+	t.Parallel()
+	onlyOnKvrocks(t)
+	valkey := ownValkey(t).Settings()
+	r := start(t, valkey, valkey.ForCapState())
+	r.stop(r.ExposureWorker, r.CapfireWorker, r.PolicyReeval, r.IdentityMatch)
+	r.Settings = servers.Merge(r.Settings, ownLogs(t).Settings())
+	r.ExposureWorker, r.CapfireWorker, r.PolicyReeval = r.another(worker.program), r.another(writer.program), r.another(sweeper.program)
+	r.IdentityMatch = r.another("identity-match")
+	r.openBackends()
+	r.verify()
+}

@@ -55,10 +55,7 @@ func startOn(t *testing.T, cluster servers.Settings, settings ...servers.Setting
 	t.Helper()
 	small := servers.Settings{"CAPLINE_PARTITIONS": fmt.Sprint(partitions)}
 	r := &rig{t: t, Pipeline: servers.StartPipeline(t, small, cluster, capsBesideKvrocks(t, servers.Merge(settings...))), client: &http.Client{Timeout: 30 * time.Second}}
-	var err error
-	r.backends, err = servers.Parse[backends.Pipeline](t, r.Settings).Open(t.Context(), zap.NewNop(), nil)
-	check(t, err)
-	t.Cleanup(r.backends.Close)
+	r.openBackends()
 
 	for m := range market(markets) {
 		r.apply(m.catalog(0))
@@ -67,6 +64,14 @@ func startOn(t *testing.T, cluster servers.Settings, settings ...servers.Setting
 	r.flow()
 	r.catchUp()
 	return r
+}
+
+func (r *rig) openBackends() {
+	r.t.Helper()
+	var err error
+	r.backends, err = servers.Parse[backends.Pipeline](r.t, r.Settings).Open(r.t.Context(), zap.NewNop(), nil)
+	check(r.t, err)
+	r.t.Cleanup(r.backends.Close)
 }
 
 func ownValkey(t *testing.T, config ...string) *servers.ValkeyServer {
