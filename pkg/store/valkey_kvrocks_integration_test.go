@@ -33,7 +33,10 @@ func TestKvrocksKeepsTheContract(t *testing.T) {
 			return servers.StartValkey(t, servers.ValkeyOptions{Kvrocks: true, TLS: new(servers.NewCertificates(t))}).Settings()
 		},
 		"with Sentinel, a password, and scripts that lock only their keys": func(t *testing.T) servers.Settings {
-			return servers.StartSentinel(t, servers.ValkeyOptions{Kvrocks: true, ACL: servers.AllCommands, Config: []string{"lua-strict-key-accessing yes"}}).Settings()
+			s := servers.StartSentinel(t, servers.ValkeyOptions{Kvrocks: true, ACL: servers.AllCommands, Config: []string{"lua-strict-key-accessing yes"}})
+			// On a busy machine, one second would bring a failover that nobody asked for.
+			s.Sentinel.Do("SENTINEL", "SET", servers.PrimaryName, "down-after-milliseconds", "600000")
+			return s.Settings()
 		},
 		"a cluster with a replica": func(t *testing.T) servers.Settings {
 			cluster := servers.StartValkeyCluster(t, servers.ValkeyOptions{Kvrocks: true})
