@@ -164,6 +164,9 @@ policyReeval:
   # Lets the console build tags and check pixels. For that, these pods get the pixel
   # secret and the private keys too.
   pixelTools: false
+  # Accepts named tokens with roles too: put them in the Secret as admin-tokens.yaml.
+  # A change to it needs no restart.
+  namedTokens: false
 
 # Answers eligibility from cap state. Leave it off where your own identity agent does.
 identityMatch:

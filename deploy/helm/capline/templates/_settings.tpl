@@ -38,6 +38,7 @@ Takes (list $ workload).
 {{- if has "adminToken" $needs -}}
 {{- $_ := set $s.secretEnv "CAPLINE_ADMIN_TOKEN" (list $secret "admin-token") -}}
 {{- $_ := set $s.secretEnv "CAPLINE_EXTRA_ADMIN_TOKENS" (list $secret "extra-admin-tokens" "optional") -}}
+{{- if $w.namedTokens }}{{ $_ := set $s.secretFiles "CAPLINE_ADMIN_TOKENS_FILE" (list $secret "admin-tokens.yaml") }}{{ end -}}
 {{- end -}}
 {{- if has "matchToken" $needs -}}
 {{- $_ := set $s.secretEnv "CAPLINE_MATCH_TOKEN" (list $secret "match-token") -}}
