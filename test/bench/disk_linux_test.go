@@ -4,7 +4,6 @@ package bench
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -42,13 +41,7 @@ func BenchmarkDisk(b *testing.B) {
 	events := testkit.Traffic(history+backlog+paced, users, 1)
 	r.produce(events[:history])
 	r.awaitCaughtUp()
-	kvrocks.Do("COMPACT")
-	servers.Await(r, "the compaction", func() error {
-		if time.Sleep(time.Second); kvrocks.Info("is_compacting") != "no" {
-			return errors.New("it is under way")
-		}
-		return nil
-	})
+	r.compact(kvrocks)
 	ratio := must.Get(strconv.ParseFloat(kvrocks.Info("used_db_size"), 64)) / (cacheMegabytes << 20)
 	if r.ReportMetric(ratio, "logs/cache"); ratio < 10 {
 		r.Fatalf("the logs are only %.1f times the cache", ratio)

@@ -3,6 +3,7 @@
 package bench
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"regexp"
@@ -129,4 +130,15 @@ func (r *rig) topicBytes(topic stream.Topic) (size float64) {
 		}
 	})
 	return size
+}
+
+// compact has a Kvrocks write its tables anew, and waits for that.
+func (r *rig) compact(kvrocks *servers.ValkeyServer) {
+	kvrocks.Do("COMPACT")
+	servers.Await(r, "the compaction", func() error {
+		if time.Sleep(time.Second); kvrocks.Info("is_compacting") != "no" {
+			return errors.New("it is under way")
+		}
+		return nil
+	})
 }

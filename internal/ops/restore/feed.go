@@ -70,6 +70,12 @@ func (s *Service) feed(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if left.Len() == 0 {
+		return nil
+	}
+	if err := s.Counter.RecallVerdicts(ctx, s.Kafka, s.Log); err != nil {
+		return err
+	}
 	saved := maps.Clone(left)
 	save := func(ctx context.Context) error {
 		for partition, rest := range left {

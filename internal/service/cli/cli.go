@@ -50,6 +50,7 @@ type root struct {
 	DeadLetters deadLettersCommand `cmd:"" group:"Backfill" help:"List, show and redrive the records that could not be used."`
 
 	Doctor doctorCommand `cmd:"" group:"Operate" help:"Check Kafka, Valkey, keys and clocks, and say how to mend what is wrong."`
+	Size   sizeCommand   `cmd:"" group:"Operate" help:"Estimate the cores, memory and disk that some traffic needs, for each choice of stores."`
 	Topics topicsCommand `cmd:"" group:"Operate" help:"Make Capline's Kafka topics."`
 	Sweeps sweepsCommand `cmd:"" group:"Operate" help:"Show how far cap state has followed the changes."`
 	Reeval reevalCommand `cmd:"" group:"Operate" help:"Compare all cap state with the rule, and repair it."`

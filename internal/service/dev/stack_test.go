@@ -66,3 +66,21 @@ func TestOtherCommandsFindAStackUnlessTheyPointElsewhere(t *testing.T) {
 		t.Errorf("the settings file holds the user's own token, or has mode %v", info.Mode())
 	}
 }
+
+func TestARestartWithAShorterRetentionIsRefusedAndCutsNothing(t *testing.T) {
+	folder := dev.Folder(t.TempDir())
+	first, events := testkit.StartIn(t, folder), testkit.Traffic(300, 30, 1)
+	testkit.Change(t, first.Backends, testkit.Limit("campaign:1", 5), testkit.Register(0, "campaign:1"))
+	testkit.Produce(t, first.Backends, events...)
+	entries := testkit.ExpectRule(t, first.Backends, events)
+	testkit.Check(t, first.Close())
+
+	shorter := func(variable string) string { return map[string]string{"CAPLINE_RETENTION": "1d"}[variable] }
+	if _, err := dev.Start(t.Context(), dev.Options{Folder: folder, Lookup: shorter, Log: zap.NewNop()}); err == nil || !strings.Contains(err.Error(), "CAPLINE_RETENTION") {
+		t.Fatalf("with a retention that a policy exceeds: %v", err)
+	}
+	second := testkit.StartIn(t, folder)
+	if got := testkit.ExpectRule(t, second.Backends, events); got != entries || got == 0 {
+		t.Errorf("%d entries, and %d before", got, entries)
+	}
+}

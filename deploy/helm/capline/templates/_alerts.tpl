@@ -82,7 +82,7 @@
   for: 30m
   labels: { severity: warning }
   annotations:
-    summary: A program's retention or replay window is not the one that the deployment acts on.
+    summary: A program's retention, replay window or layout of cap state is not the one that the deployment acts on.
 - alert: CaplineRefusals
   expr: >-
     sum by (namespace) (rate(capline_ingest_pixels_total{ {{- $ours }}, result="refused"}[10m]))
