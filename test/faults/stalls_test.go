@@ -68,8 +68,9 @@ func TestFailoverBehindOneAddressMovesEveryProgram(t *testing.T) {
 	next.Do("REPLICAOF", "NO", "ONE")
 	r.change()
 	r.await("identity-match to stop answering from the replica", func(context.Context) error {
-		if _, err := r.eligible("anyone", market(0).ref("a")); err == nil {
-			return errors.New("it answers")
+		// It fails, or withholds the package once it has given up on the store.
+		if eligible, err := r.eligible("anyone", market(0).ref("a")); err == nil && eligible {
+			return errors.New("it offers the package")
 		}
 		return nil
 	})
