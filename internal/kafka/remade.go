@@ -94,7 +94,7 @@ func (w TopicWatch) check(ctx context.Context, topic stream.Topic, misses map[st
 	default:
 		misses[topic] = 0
 	}
-	return nil
+	return nil //nolint:nilerr // An outage is no reason to exit.
 }
 
 func madeAgain(before, now TopicID) bool { return before != "" && now != "" && before != now }

@@ -144,7 +144,7 @@ func (p Package) Equal(other Package) bool {
 		switch mine := a.Field(i).Interface().(type) {
 		case []policy.Label:
 		case time.Time:
-			if theirs, _ := b.Field(i).Interface().(time.Time); !mine.Equal(theirs) {
+			if theirs, _ := reflect.TypeAssert[time.Time](b.Field(i)); !mine.Equal(theirs) {
 				return false
 			}
 		default:

@@ -119,7 +119,7 @@ func drawCap(t *rapid.T) event.Cap {
 
 func drawChange(t *rapid.T) catalog.Change {
 	c := catalog.Change{At: times.Draw(t, "at")}
-	c.Kind = oneOf(t, catalog.PutPolicy, catalog.DeletePolicy, catalog.PutPackage, catalog.DeletePackage, catalog.Erase, catalog.Repair)
+	c.Kind = oneOf(t, catalog.PutPolicy, catalog.DeletePolicy, catalog.PutPackage, catalog.DeletePackage, catalog.Erase, catalog.Block, catalog.Unblock, catalog.Repair)
 	status := oneOf(t, policy.StatusOf(true), policy.StatusOf(false))
 	switch start := time.Date(2027, 1, 1, 0, 0, 0, 5e8, time.UTC); c.Kind {
 	case catalog.PutPolicy:
@@ -135,7 +135,9 @@ func drawChange(t *rapid.T) catalog.Change {
 	case catalog.DeletePackage:
 		c.Package.Ref = drawRef(t)
 	case catalog.Erase:
-		c.Identities = append(some(t, keys, 20), keys.Draw(t, "key"))
+		c.Identities, c.UpTo = append(some(t, keys, 20), keys.Draw(t, "key")), oneOf[int64](t, 0, start.UnixMilli())
+	case catalog.Block, catalog.Unblock:
+		c.Identities, c.Cause = append(some(t, keys, 20), keys.Draw(t, "key")), oneOf(t, "", catalog.Shared)
 	case catalog.Repair:
 	}
 	return c

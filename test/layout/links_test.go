@@ -17,7 +17,7 @@ func TestProgramsAndLibrariesLinkOnlyWhatTheyNeed(t *testing.T) {
 		"internal/engine/...": {kafkaClient},
 		"pkg/adminclient":     {module + "internal/service", module + "internal/engine", kafkaClient, valkeyClient},
 	} {
-		for _, linked := range strings.Fields(servers.Output(t, exec.Command("go", "list", "-deps", module+packages))) {
+		for linked := range strings.FieldsSeq(servers.Output(t, exec.Command("go", "list", "-deps", module+packages))) {
 			if slices.ContainsFunc(unwanted, func(prefix string) bool { return strings.HasPrefix(linked, prefix) }) {
 				t.Errorf("%s links %s", packages, linked)
 			}

@@ -3,6 +3,7 @@
 package promise
 
 import (
+	"slices"
 	"sync"
 	"testing"
 
@@ -104,7 +105,7 @@ func race(c *campaign, spellings []person) {
 	}
 	asking.Wait()
 	for range 2 {
-		answers = append(answers, c.ask(c.sellers[0], spellings[0]))
+		answers = slices.Insert(answers, len(answers), c.ask(c.sellers[0], spellings[0]))
 	}
 	for _, serve := range answers {
 		serve(10)

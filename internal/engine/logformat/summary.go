@@ -80,11 +80,11 @@ const (
 type tag [tagSize]byte
 
 func tagOf(id ImpressionID, nonce NonceHash) (t tag, kind int64) {
-	bits, kind := uint64(nonce), tagOfNonce
+	bits, kind := uint64(nonce), int64(tagOfNonce)
 	if nonce == 0 {
 		bits, kind = uint64(id), tagOfID
 	}
-	return tag{byte(bits), byte(bits >> 8), byte(bits >> 16)}, int64(kind)
+	return tag{byte(bits), byte(bits >> 8), byte(bits >> 16)}, kind
 }
 
 // at reads past a time's 5 bytes, into the columns that follow.

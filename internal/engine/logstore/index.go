@@ -110,8 +110,9 @@ func contextOnlyOf(item string, pkg catalog.Fingerprint) (logformat.Impression, 
 
 func (w *indexWriter) flush(ctx context.Context) error {
 	pushes := slices.Grow(w.shared, len(w.lists))
-	for n := 0; n < len(w.lists); n++ { // Shards join the lists on the way.
-		list, items := w.lists[n], w.items[w.lists[n]]
+	for len(w.lists) > 0 { // Shards join the lists on the way.
+		list, items := w.lists[0], w.items[w.lists[0]]
+		w.lists = w.lists[1:]
 		split, err := w.logs.isSplit(ctx, list, len(items))
 		if err != nil {
 			return err
