@@ -29,8 +29,9 @@ func (p Policy) checkPer() error {
 		return fmt.Errorf("a request does not say which identities share a household, so that cannot be counted: use %s", Individuals)
 	case "custom":
 		return fmt.Errorf("custom does not say what to count: use %s, or leave it out", Individuals)
+	default:
+		return fmt.Errorf("it is %s, %s, %s or %s, not %q", Individuals, Devices, Cookies, Accounts, string(p.Per))
 	}
-	return fmt.Errorf("it is %s, %s, %s or %s, not %q", Individuals, Devices, Cookies, Accounts, string(p.Per))
 }
 
 // CountsWhenAsked reports whether Identity Match must count the logs for each request, beside reading cap state.
