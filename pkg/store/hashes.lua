@@ -33,7 +33,7 @@ for k = first_key, #KEYS do
   local hash, mode, groups = KEYS[k], ARGV[at], tonumber(ARGV[at + 1])
   at = at + 2
   local stored = call('HLEN', hash)
-  local tidy = stored <= 127
+  local tidy = stored == 0
 
   for _ = 1, groups do
     local expire_at, first, last = tonumber(ARGV[at]), at + 2, at + 1 + ARGV[at + 1]

@@ -3,8 +3,7 @@
 package faults
 
 import (
-	"context"
-	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -61,26 +60,20 @@ func TestAProgramWithAShorterRetentionOrReplayWindowCutsNoHistory(t *testing.T) 
 		testkit.Produce(t, r.backends, event.Exposure{ID: id, At: time.Now().Add(-age).UnixMilli(), Package: ref, Identities: user, Nonce: "0102030405060708"})
 		r.catchUp()
 	}
-	send("first", 3*time.Hour+time.Minute)
+	const tenDays = 10 * 24 * time.Hour
+	send("first", tenDays)
 
-	shorter := servers.Settings{"CAPLINE_RETENTION": "10m", "CAPLINE_REPLAY_WINDOW": "1s"}
 	r.stop(r.ExposureWorker)
-	r.ExposureWorker = r.another(worker.program, shorter)
+	tooShort := servers.Merge(r.Settings, servers.Settings{"CAPLINE_RETENTION": "10m", "CAPLINE_OPS_LISTEN": "127.0.0.1:0"})
+	if out, err := servers.Command(t, tooShort, worker.program).CombinedOutput(); err == nil || !strings.Contains(string(out), "CAPLINE_RETENTION") {
+		t.Errorf("with a retention that a policy exceeds, it says %s: %v", out, err)
+	}
+	r.ExposureWorker = r.another(worker.program, servers.Settings{"CAPLINE_RETENTION": "3d", "CAPLINE_REPLAY_WINDOW": "1s"})
 	r.awaitMetric(r.ExposureWorker, "capline_settings_differ", 1)
-	send("second", 3*time.Hour)
-
-	// Nor do they change when all programs have them, since a policy needs two days.
-	r.stop(r.CapfireWorker, r.PolicyReeval)
-	r.CapfireWorker, r.PolicyReeval = r.another(writer.program, shorter), r.another(sweeper.program, shorter)
-	r.await("the refusal", func(context.Context) error {
-		if !strings.Contains(r.ExposureWorker.Log(), "a policy needs more history") {
-			return fmt.Errorf("the log has only:\n%s", r.ExposureWorker.Log())
-		}
-		return nil
-	})
-	send("third", 3*time.Hour-time.Minute)
-	if capped, err := r.backends.Caps.IsCapped(t.Context(), user[0], ref); err != nil || !capped {
-		t.Errorf("after three impressions under a cap of three, capped is %t, %v", capped, err)
+	send("second", tenDays-time.Minute)
+	history, err := r.backends.Logs.Read(t.Context(), r.backends.Catalog.Snapshot(), user)
+	if check(t, err); len(slices.Collect(history.Impressions(user...))) != 2 {
+		t.Errorf("the log holds %v", slices.Collect(history.Impressions(user...)))
 	}
 }
 
