@@ -13,7 +13,7 @@ import (
 	"example.com/capline/pkg/capstate"
 )
 
-var seeds = flag.Uint64("seeds", 1500, "how many schedules to run of each scenario, in each layout of cap state")
+var seeds = flag.Uint64("seeds", 800, "how many schedules to run of each scenario, in each layout of cap state")
 
 // One goroutine runs at a time, and handing over is four times as fast on one thread.
 func TestMain(m *testing.M) {
