@@ -94,8 +94,8 @@ func (t Traffic) Need(stores Stores) Need {
 
 // Of a compressed record of the exposures topic, about this much is random.
 const (
-	kafkaBytes            = 60
-	kafkaBytesPerIdentity = 25
+	kafkaBytes            = 72
+	kafkaBytesPerIdentity = 35
 )
 
 // logCosts is what the parts of logs take in one kind of store, in bytes.
@@ -109,9 +109,9 @@ type logCosts struct {
 
 var (
 	// Valkey rounds allocations up, and leaves room behind a string that is appended to.
-	inMemory = logCosts{key: 135, companion: 18, record: 31, sealed: 55, indexItem: 20}
+	inMemory = logCosts{key: 115, companion: 18, record: 30, sealed: 72, indexItem: 20}
 	// Kvrocks compresses names and times, and keeps each item of a list under a key of its own.
-	onDisk = logCosts{key: 45, companion: 17, record: 24, sealed: 33, indexItem: 32}
+	onDisk = logCosts{key: 54, companion: 20, record: 28, sealed: 38, indexItem: 38}
 )
 
 func (t Traffic) logBytes(c logCosts) float64 {
@@ -141,22 +141,22 @@ func (t Traffic) capBytes(stores Stores) float64 {
 }
 
 // ingestMicros is a pixel with a token of its own.
-const ingestMicros = 55
+const ingestMicros = 100
 
 // Micros returns the CPU that an impression of live traffic costs the workers and the stores, in microseconds.
 func (t Traffic) Micros(stores Stores) (workers, servers float64) {
 	// Up to a seal a log is read and written whole. After it, its summary is read.
 	short, long := min(t.logLength(), 2*logstore.DefaultSealAfter), t.logLength()
-	workers = 3 + t.Identities*(2.5+0.08*short+0.008*long)
-	servers = t.Identities * (2.5 + 0.02*short + 0.002*long)
+	workers = 7 + t.Identities*(6.5+0.19*short+0.018*long)
+	servers = t.Identities * (10 + 0.09*short + 0.008*long)
 	if stores.LogsOnDisk {
-		servers = t.Identities * (25 + 0.1*short + 0.01*long)
+		servers = t.Identities * (27 + 0.17*short + 0.015*long)
 	}
 	// Only an impression that caps its person writes cap state.
-	write := 5 + 0.6*t.Packages
+	write := 10 + 2*t.Packages
 	if stores.CapsByLabel {
-		write = 5
+		write = 10
 	}
 	fires := t.Identities * t.Capped / max(1, min(t.logLength(), 5))
-	return workers + 2*fires, servers + write*fires
+	return workers + 4*fires, servers + write*fires
 }

@@ -12,7 +12,16 @@ import (
 // Info returns one field of the server's INFO.
 func (s *ValkeyServer) Info(field string) string {
 	s.t.Helper()
-	_, rest, found := strings.Cut(s.text("INFO"), "\n"+field+":")
+	var info string
+	// Sentinel closes a server's connections when it promotes it.
+	Await(s.t, "the INFO of "+s.name, func() error {
+		reply, err := s.try("INFO")
+		if err == nil {
+			info, err = reply.ToString()
+		}
+		return err
+	})
+	_, rest, found := strings.Cut(info, "\n"+field+":")
 	if !found {
 		s.t.Fatalf("%s has no %s in its INFO", s.name, field)
 	}
