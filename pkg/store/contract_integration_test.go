@@ -30,8 +30,10 @@ func TestKeysOfAnotherTypeAreToldApartAndNamed(t *testing.T) {
 	t.Cleanup(valkey.Close)
 	f := fixture{t, valkey, time.Now().Add(time.Hour).Unix()}
 	f.check(f.Push(ctx, []store.Push{{Name: "a list", Items: []string{"x"}, ExpireAt: f.later}}))
-	if got := must.Get(f.Get(ctx, []string{"absent", "a list"})); got[0] != nil || !bytes.Equal(got[1], store.NotAString) {
-		t.Errorf("Get gives %q", got)
+	for _, pairs := range []int{1, 100} {
+		if got := must.Get(f.Get(ctx, slices.Repeat([]string{"absent", "a list"}, pairs))); got[0] != nil || !bytes.Equal(got[1], store.NotAString) {
+			t.Errorf("Get gives %q", got)
+		}
 	}
 	groups := []store.Group{{ExpireAt: f.later, Fields: []string{"field"}}}
 	writeErr := f.WriteHashes(ctx, []store.HashWrite{{Name: "a list", Mode: store.Raise, Groups: groups}, {Name: "a hash", Mode: store.Raise, Groups: groups}})

@@ -22,7 +22,10 @@ func (v *Valkey) Get(ctx context.Context, names []string) ([][]byte, error) {
 }
 
 func (v *Valkey) get(ctx context.Context, names []string) ([][]byte, error) {
-	if v.cluster { // MGET cannot cross slots.
+	// MGET cannot cross slots. It also needs a second round trip to tell an absent key from
+	// one of another type, which costs more than it saves on a few keys.
+	const few = 32
+	if v.cluster || len(names) <= few {
 		return collect(ctx, v, names,
 			func(name string) valkey.Completed { return v.client.B().Get().Key(name).Build() },
 			func(r valkey.ValkeyResult) ([]byte, error) {
