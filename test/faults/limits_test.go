@@ -75,8 +75,8 @@ func TestLabelWithFiveThousandPackagesKillsAndBlocksNothing(t *testing.T) {
 		hashes = append(hashes, "fcap:"+keys[0].String())
 	}
 
-	// settle asks Identity Match about another user until every hash has so many entries.
-	settle := func(step string, entries int64) {
+	// awaitEntries asks Identity Match about another user until every hash has so many entries.
+	awaitEntries := func(step string, entries int64) {
 		t.Helper()
 		began, slowest, failed := time.Now(), time.Duration(0), 0
 		for asked := 0; ; asked++ {
@@ -98,12 +98,12 @@ func TestLabelWithFiveThousandPackagesKillsAndBlocksNothing(t *testing.T) {
 		}
 		r.catchUp()
 	}
-	settle(fmt.Sprintf("capping %d users", users), packages)
+	awaitEntries(fmt.Sprintf("capping %d users", users), packages)
 	r.apply(api.File{Version: api.FileVersion, Packages: []catalog.Package{pkg(packages)}})
-	settle("one more package", packages+1)
+	awaitEntries("one more package", packages+1)
 	_, err := r.admin().DeletePolicy(t.Context(), label)
 	check(t, err)
-	settle("deleting the policy", 0)
+	awaitEntries("deleting the policy", 0)
 	r.checkMemory(map[string]*servers.Program{sweeper.program: r.PolicyReeval, writer.program: r.CapfireWorker})
 	r.awaitCaughtUp()
 }

@@ -37,7 +37,7 @@ func BenchmarkAnswer(b *testing.B) {
 			events = append(events, c.history(everyone[i], impressions)...)
 		}
 		testkit.Produce(b, r.backends, events...)
-		c.settle()
+		c.awaitCounted()
 		b.Run(k.name, func(b *testing.B) {
 			var took []time.Duration
 			for b.Loop() {

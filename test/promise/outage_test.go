@@ -56,7 +56,7 @@ func TestCountingUsesTheDeploymentsReplayWindow(t *testing.T) {
 	serve(2)
 	time.Sleep(1100 * time.Millisecond) // The token's window must pass.
 	serve(2)
-	c.settle()
+	c.awaitCounted()
 	c.served.Store(0)
 	for range 3 {
 		c.visit(who, 2)

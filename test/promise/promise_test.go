@@ -51,7 +51,7 @@ func serveAll(c *campaign, who person, answers []func(slots int)) {
 	for _, serve := range answers {
 		serve(10)
 	}
-	c.settle()
+	c.awaitCounted()
 	c.visit(who, 10)
 }
 
@@ -81,7 +81,7 @@ func TestAPersonGetsNoMoreThanTheMaximumWithBothFieldsSet(t *testing.T) {
 			c.served.Store(0)
 			who := newPerson()
 			c.ask(c.sellers[0], who)(4) // This links the identities, and leaves one.
-			c.settle()
+			c.awaitCounted()
 			race(c, []person{who, who[:1], who[1:]})
 			race(c, []person{who})
 			if got := c.served.Load(); got != 5 {

@@ -126,10 +126,10 @@ func (c *campaign) ask(at seller.URL, who person) (serve func(slots int)) {
 // visit serves from one answer of the first seller, and waits until that is counted.
 func (c *campaign) visit(who person, slots int) {
 	c.ask(c.sellers[0], who)(slots)
-	c.settle()
+	c.awaitCounted()
 }
 
-func (c *campaign) settle() {
+func (c *campaign) awaitCounted() {
 	ctx, cancel := context.WithTimeout(c.tb.Context(), time.Minute)
 	defer cancel()
 	check(c.tb, c.backends.AwaitCaughtUp(ctx))
